@@ -1,5 +1,5 @@
 // Installs the package outside the checkout, as a user would, and runs it. It needs the npm registry and a build.
-// node scripts/check-package.js [--no-git] [NODE…]   Each NODE is another Node program to run the installed copy on.
+// node scripts/check-package.js [--only tarball|git|types] [NODE…]   Each NODE is another Node program to run it on.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -10,7 +10,7 @@ import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 
-const { values, positionals } = parseArgs({ options: { 'no-git': { type: 'boolean' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({ options: { only: { type: 'string' } }, allowPositionals: true });
 const root = join(import.meta.dirname, '..');
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const work = mkdtempSync(join(tmpdir(), 'stillso-package-'));
@@ -107,28 +107,27 @@ export const length: number = await tools.get({ id: 'a' });
 await tools.get({ id: 1 });
 `;
 
-try {
-  const tarball = join(
-    work,
-    run(root, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', work).trim().split('\n').at(-1),
-  );
+function pack() {
+  const name = run(root, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', work);
+  return join(work, name.trim().split('\n').at(-1));
+}
+
+async function checkInstalled(source, ...args) {
+  const start = performance.now();
+  const project = install(source, ...args);
+  console.log(`ok: installed from ${source} in ${((performance.now() - start) / 1000).toFixed(0)} s`);
+  for (const node of [process.execPath, ...positionals]) {
+    for (const check of [checkDemo, checkRun, checkDashboard]) await check(node, project);
+    checkImports(node, project, ['stillso', 'stillso/coordinator', 'stillso/kit', 'stillso/browser']);
+    console.log(`ok: demo, run, dashboard and imports on Node ${run(work, node, '--version').trim()}`);
+  }
+}
+
+function checkEntries(tarball) {
   execFileSync(tool('publint'), ['run', tarball, '--strict'], { stdio: 'inherit' });
   execFileSync(tool('attw'), [tarball, '--profile', 'esm-only', '--format', 'table-flipped', '--no-summary'], {
     stdio: 'inherit',
   });
-
-  const projects = [install('tarball', '--ignore-scripts', tarball)];
-  if (!values['no-git']) projects.push(install('git', `git+${pathToFileURL(root)}`));
-  for (const project of projects) {
-    for (const node of [process.execPath, ...positionals]) {
-      for (const check of [checkDemo, checkRun, checkDashboard]) await check(node, project);
-      checkImports(node, project, ['stillso', 'stillso/coordinator', 'stillso/kit', 'stillso/browser']);
-      console.log(
-        `ok: installed from ${project.slice(work.length + 1)}, on Node ${run(work, node, '--version').trim()}`,
-      );
-    }
-  }
-
   const peers = [...Object.keys(manifest.peerDependencies), '@types/node'].map(
     (name) => `${name}@${manifest.devDependencies[name]}`,
   );
@@ -139,6 +138,20 @@ try {
   checkImports(process.execPath, project, entries);
   checkTypes(project, entries);
   console.log(`ok: ${entries.length} entry points import, with types`);
+}
+
+const PARTS = {
+  tarball: () => checkInstalled('tarball', '--ignore-scripts', pack()),
+  git: () => checkInstalled('git', `git+${pathToFileURL(root)}#${run(root, 'git', 'rev-parse', 'HEAD').trim()}`),
+  types: () => checkEntries(pack()),
+};
+
+try {
+  const names = values.only === undefined ? Object.keys(PARTS) : [values.only];
+  for (const name of names) {
+    assert(Object.hasOwn(PARTS, name), `--only takes one of ${Object.keys(PARTS).join(', ')}`);
+    await PARTS[name]();
+  }
 } finally {
   rmSync(work, { recursive: true, force: true });
 }

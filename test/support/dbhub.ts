@@ -1,16 +1,23 @@
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { DatabaseSync } from '@photostructure/sqlite';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
-import { ROOT } from './cli.js';
-import { connect, realServer } from './client.js';
+import { connect } from './client.js';
 import { scratch } from './scratch.js';
 
 /** The command that starts DBHub. */
 function dbhub(...args) {
-  const [node, ...rest] = realServer('dbhub', ...args);
-  return [node, '--import', pathToFileURL(join(ROOT, 'test/support/dbhub/register.js')).href, ...rest];
+  const register = new URL('dbhub/register.js', import.meta.url);
+  return [process.execPath, '--import', register.href, programIn(register), ...args];
+}
+
+function programIn(folder) {
+  try {
+    return createRequire(folder).resolve('@bytebase/dbhub');
+  } catch (cause) {
+    throw new Error('DBHub is not installed. Run `npm test`, or `node scripts/install.js --tests`.', { cause });
+  }
 }
 
 /** An empty SQLite database for the length of the test, and someone else's connection to it. */

@@ -1,14 +1,17 @@
+import { isSiblingOfTarget } from '../core/premises/agreement.js';
 import { argumentsOf } from '../core/premises/arguments.js';
 import { isIdLike } from '../core/premises/fields.js';
 import { judge } from '../core/premises/judge.js';
 import { noiseBetween } from '../core/premises/noise.js';
 import type { Premise } from '../core/premises/premise.js';
 import { laterViews, premisesOf, replaces } from '../core/premises/premises.js';
-import type { Sight } from '../core/premises/sight.js';
+import { enclosing, type Sight } from '../core/premises/sight.js';
+import { isDistinctive, termOf } from '../core/premises/terms.js';
 import { type Write, writeOf } from '../core/premises/write.js';
 import type { Evidence } from './gap.js';
 import type { Look, Looks } from './looks.js';
 import { mentionOf } from './mentions.js';
+import { type Said, wasGiven } from './said.js';
 import { HIDDEN, labelsSecret, namesSecret, shown } from './secrets.js';
 import type { Moment } from './trace.js';
 
@@ -25,7 +28,7 @@ export type Link = {
 /** An earlier write of the run, and the values by which it relied on something. */
 export type Deed = { readonly moment: Moment; readonly values: readonly string[]; failed?: boolean };
 
-export type Past = { readonly looks: Looks; readonly deeds: readonly Deed[]; readonly said: readonly string[] };
+export type Past = { readonly looks: Looks; readonly deeds: readonly Deed[]; readonly said: readonly Said[] };
 
 type Seen = { readonly look: Look; readonly sight: Sight };
 /** `premises` holds the most telling first, and none for a mention. */
@@ -34,49 +37,77 @@ type Tie = Seen & { readonly through: string | undefined; readonly premises: rea
 /** The reads that a write relies on, by the gate's rules, and the identifiers that it acts on. */
 export async function linksOf(use: Moment, past: Past): Promise<{ links: Link[]; values: string[] }> {
   const write = writeOf(use.call);
-  const [mine, theirs]: [Seen[], Seen[]] = [[], []];
+  const [mine, theirs, replaced]: [Seen[], Seen[], Seen[]] = [[], [], []];
   for (const look of past.looks.near(write)) {
     const sight = await look.sight();
-    if (sight.reading.status !== 'failed') (look.moment.agent === use.agent ? mine : theirs).push({ look, sight });
+    const isMine = look.moment.agent === use.agent;
+    if (sight.reading.status === 'failed') continue;
+    if (!look.replaced) (isMine ? mine : theirs).push({ look, sight });
+    else if (isMine) replaced.push({ look, sight });
   }
-  const own = tiesOf(write, mine, past.said);
-  // What the agent did not see for itself, it was told by the one that did.
-  const told = tiesOf(write, theirs, past.said).filter(({ through }) => !own.some((tie) => tie.through === through));
+  const own = tiesOf(write, use, mine, past.said);
+  const isNew = ({ through }: Tie): boolean => !own.some((tie) => tie.through === through);
   const links: Link[] = [];
-  for (const tie of [...own, ...told]) {
-    const again = past.looks.after(tie.look);
-    const broken = await brokenBy(again.at(-1), tie, write, past);
-    const renewed = again.some(({ moment }) => moment.agent === tie.look.moment.agent);
-    // A later read replaces this one, unless the write went on to use a value that it showed to be gone.
-    if (renewed && !broken.some(({ rule }) => rule === 'copied')) continue;
+  // What the agent did not see for itself, it was told by the one that did.
+  for (const tie of [...own, ...tiesOf(write, use, theirs, past.said).filter(isNew)]) {
+    const broken = await brokenBy(tie, write, past);
     links.push(linkOf(tie, write, isOverwritten(tie, use, past) ? 'other-write' : broken[0] && 'later-read'));
+  }
+  // A read that was made again is no check, unless the write went on to use a value that had gone from it.
+  for (const tie of tiesOf(write, use, replaced, past.said)) {
+    const gone = (await brokenBy(tie, write, past)).filter(({ rule }) => rule === 'copied');
+    if (gone[0]) links.push(linkOf({ ...tie, premises: gone, through: gone[0].through }, write, 'later-read'));
   }
   const named = write.effect === 'adds' ? [] : write.candidates.filter(({ name }) => isIdLike(name));
   return { links, values: named.map(({ term }) => term) };
 }
 
 /** One tie for each read. */
-function tiesOf(write: Write, seen: readonly Seen[], said: readonly string[]): Tie[] {
-  const sights = seen.map(({ sight }) => sight);
-  const all = premisesOf(write, sights);
-  return seen.flatMap(({ look, sight }): Tie[] => {
-    const found = all.filter((premise) => premise.sight === sight);
+function tiesOf(write: Write, use: Moment, seen: readonly Seen[], said: readonly Said[]): Tie[] {
+  if (seen.length === 0) return [];
+  const isHere = ({ look }: Seen): boolean => !look.plain && look.moment.server === use.server;
+  const premisesIn = (some: readonly Seen[]): Premise[] =>
+    premisesOf(
+      write,
+      some.map(({ sight }) => sight),
+    );
+  const here = premisesIn(seen.filter(isHere));
+  const elsewhere = premisesIn(seen.filter((each) => !isHere(each))).filter(crossesServers);
+  return seen.flatMap((each): Tie[] => {
+    const { look, sight } = each;
+    const all = isHere(each) ? here : elsewhere;
+    const given = (term: string): boolean => wasGiven(term, said, look.moment.step);
+    const found = all.filter((premise) => premise.sight === sight && !isCoincidence(premise, write, given));
     const premises = found
       .filter((premise) => !laterViews(premise, all).some((later) => replaces(later, premise)))
       .sort((a, b) => Number(a.rule === 'present') - Number(b.rule === 'present'));
     if (found.length > 0) return premises[0] ? [{ look, sight, premises, through: premises[0].through }] : [];
-    const through = look.plain ? undefined : mentionOf(write, sight, said);
+    const through = look.plain ? undefined : mentionOf(write, sight, { given, premises: here });
     return through === undefined ? [] : [{ look, sight, premises, through }];
   });
 }
 
+/** Issue 7 on one server is not issue 7 on another. An account number or a path is the same everywhere. */
+function crossesServers({ rule, through = '' }: Premise): boolean {
+  return rule === 'copied' || isDistinctive(through) || through.includes('/');
+}
+
+/**
+ * The gate hears no person, so to it every value may have been copied. One that a person gave first was not. It still
+ * picks out a record that has it as a field, unless the write names another of that kind.
+ */
+function isCoincidence(premise: Premise, write: Write, given: (term: string) => boolean): boolean {
+  const { rule, sight, spot, through = '' } = premise;
+  if (rule !== 'copied' || sight.asked.some(({ term }) => term === through)) return false;
+  const record = enclosing(spot).find((each) => each !== sight.core);
+  if (!record || !given(through)) return false;
+  const isField = typeof spot.step === 'string' && termOf(spot.node) === through;
+  return !isField || isSiblingOfTarget(record, { ...write, effect: 'changes' });
+}
+
 /** The premises that the same read, made later, broke with no write of the agent's own to explain it. */
-async function brokenBy(
-  later: Look | undefined,
-  { look, premises }: Tie,
-  write: Write,
-  past: Past,
-): Promise<Premise[]> {
+async function brokenBy({ look, premises }: Tie, write: Write, past: Past): Promise<Premise[]> {
+  const later = past.looks.latestAfter(look);
   if (!later || later.text === look.text) return [];
   const { agent, step, at = 0 } = look.moment;
   const between = ({ moment }: Deed): boolean =>

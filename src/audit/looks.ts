@@ -1,5 +1,7 @@
-import { type Result, textOf } from '../core/call.js';
-import { canonical, stringify } from '../core/json.js';
+import { type Call, type Result, textOf } from '../core/call.js';
+import { equal, stringify } from '../core/json.js';
+import { argumentsOf } from '../core/premises/arguments.js';
+import { roleOf } from '../core/premises/fields.js';
 import { readingOf } from '../core/premises/reading.js';
 import { type Sight, sightOf } from '../core/premises/sight.js';
 import type { Write } from '../core/premises/write.js';
@@ -11,8 +13,10 @@ export class Look {
   readonly text: string;
   /** A file or a command's output, which has no structure to find. */
   readonly plain: boolean;
+  /** The same agent has made the same read since. */
+  replaced = false;
   readonly #result: Result;
-  #key: string | undefined;
+  #args: string | undefined;
   #sight: Sight | undefined;
 
   constructor(moment: Moment, result: Result, plain: boolean) {
@@ -22,11 +26,14 @@ export class Look {
     this.plain = plain;
   }
 
-  /** Equal for equal calls. */
-  get key(): string {
-    const { server, call } = this.moment;
-    this.#key ??= `${server}/${call.tool}${canonical(call.args)}`;
-    return this.#key;
+  get args(): string {
+    this.#args ??= stringify(this.moment.call.args);
+    return this.#args;
+  }
+
+  isSameRead({ moment: { server, call } }: Look): boolean {
+    const mine = this.moment;
+    return call.tool === mine.call.tool && server === mine.server && equal(call.args, mine.call.args);
   }
 
   async sight(): Promise<Sight> {
@@ -45,6 +52,8 @@ export class Looks {
   #size = 0;
 
   add(look: Look): void {
+    for (const earlier of this.all)
+      earlier.replaced ||= earlier.moment.agent === look.moment.agent && earlier.isSameRead(look);
     this.all.push(look);
     this.#size += look.text.length;
     while (this.all.length > MAX_LOOKS || (this.#size > MAX_TEXT && this.all.length > 1)) {
@@ -52,12 +61,9 @@ export class Looks {
     }
   }
 
-  /** The later reads with the same tool and arguments, by any agent. */
-  after(look: Look): Look[] {
-    const { step, call } = look.moment;
-    return this.all.filter(
-      (other) => other.moment.step > step && other.moment.call.tool === call.tool && other.key === look.key,
-    );
+  /** The last time that any agent made this read again. */
+  latestAfter(look: Look): Look | undefined {
+    return this.all.findLast((other) => other.moment.step > look.moment.step && other.isSameRead(look));
   }
 
   /** Those that a write could link to, by a search of their raw text that errs toward yes. */
@@ -68,11 +74,17 @@ export class Looks {
     return this.all.filter((look) => {
       // The host's own tools name nothing on a server, so a write can only have copied from them.
       if (look.plain) return telling.some((needle) => look.text.includes(needle));
-      const { key, text } = look;
-      if (key.endsWith('{}') || any.some((needle) => key.includes(needle) || text.includes(needle))) return true;
+      const { args, text } = look;
+      if (asksNothing(look.moment.call) || any.some((needle) => args.includes(needle) || text.includes(needle)))
+        return true;
       return prose !== '' || write.candidates.length === 0;
     });
   }
+}
+
+/** Such a read may be of a thing that there is only one of, which a write need not name. */
+function asksNothing({ args }: Call): boolean {
+  return argumentsOf(args).every(({ name }) => name === 'page' || roleOf(name) === 'option');
 }
 
 /** The longest part of a term that no escaping, folding or digit grouping would alter. */

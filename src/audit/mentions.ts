@@ -1,14 +1,24 @@
+import { isSiblingOfTarget } from '../core/premises/agreement.js';
 import { holds } from '../core/premises/copied.js';
-import type { Sight } from '../core/premises/sight.js';
-import { isDate, isNumeric, occurrences } from '../core/premises/terms.js';
+import type { Premise } from '../core/premises/premise.js';
+import { enclosing, type Sight, type Spot } from '../core/premises/sight.js';
+import { isDate, isDistinctive, isNumeric, occurrences } from '../core/premises/terms.js';
 import type { Write } from '../core/premises/write.js';
 
-/**
- * A value that ties a write to a read too loosely for the gate to refuse on: a day, or a name in prose.
- * `said` is what people have told the agent, and a value that they gave was not taken from the read.
- */
-export function mentionOf(write: Write, sight: Sight, said: readonly string[]): string | undefined {
-  return sameDay(write, sight) ?? nameInProse(write, sight) ?? argumentInResult(write, sight, said);
+/** Where else a write's values may have come from: a person, or the reads that it has premises in. */
+type Sources = { readonly given: (term: string) => boolean; readonly premises: readonly Premise[] };
+
+const PROPER_NAME = /\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu;
+const MAX_NAMES = 32;
+
+/** A value that ties a write to a read too loosely for the gate to refuse on: a day, or a name. */
+export function mentionOf(write: Write, sight: Sight, sources: Sources): string | undefined {
+  return (
+    sameDay(write, sight) ??
+    listedInProse(write, sight) ??
+    askedInProse(write, sight) ??
+    takenFrom(write, sight, sources)
+  );
 }
 
 /** A day was looked at, and the write puts something on it. */
@@ -19,7 +29,7 @@ function sameDay({ terms }: Write, { asked }: Sight): string | undefined {
 }
 
 /** The read showed something under a name of several words, and the write's text speaks of it. */
-function nameInProse({ texts }: Write, { places }: Sight): string | undefined {
+function listedInProse({ texts }: Write, { places }: Sight): string | undefined {
   if (texts.length === 0) return undefined;
   for (const name of places.keys()) {
     if (/^\p{Lu}.* \p{Lu}/u.test(name) && texts.some((text) => occurrences(text, name) > 0)) return name;
@@ -27,14 +37,28 @@ function nameInProse({ texts }: Write, { places }: Sight): string | undefined {
   return undefined;
 }
 
-function argumentInResult(
-  { candidates }: Write,
-  { leaves, places }: Sight,
-  said: readonly string[],
-): string | undefined {
-  return candidates
-    .map(({ term }) => term)
+/** One thing was read by its name, and the write's text speaks of it. */
+function askedInProse({ texts }: Write, { asked, many }: Sight): string | undefined {
+  const term = asked.length === 1 && !many ? (asked[0]?.term ?? '') : '';
+  const isName = isDistinctive(term) || /^\p{Lu}\p{Ll}{2}/u.test(term);
+  return isName && texts.some((text) => occurrences(text, term) > 0) ? term : undefined;
+}
+
+/** An argument, or a name in the write's text, that the read showed and that nothing else accounts for. */
+function takenFrom(write: Write, sight: Sight, { given, premises }: Sources): string | undefined {
+  const names = write.texts.flatMap((text) => text.match(PROPER_NAME) ?? []).slice(0, MAX_NAMES);
+  // What another of the target's kind holds is a mere reference, as it is to the gate.
+  const counts = (spot: Spot): boolean => ![spot, ...enclosing(spot)].some((each) => isSiblingOfTarget(each, write));
+  // A plain word that is a key inside a record is the name of a field.
+  const isListed = (term: string): boolean =>
+    (sight.places.get(term) ?? []).some(
+      ({ as, spot }) => (as !== 'key' || isDistinctive(term) || enclosing(spot).length === 0) && counts(spot),
+    );
+  const isHeld = (term: string): boolean =>
+    !sight.asked.some((asked) => asked.term === term) &&
+    !premises.some(({ rule, through }) => through === term && rule !== 'copied' && rule !== 'present') &&
+    sight.leaves.some((leaf) => holds(leaf.node, term) && counts(leaf));
+  return [...write.candidates.map(({ term }) => term), ...names]
     .filter((term) => term.length >= 3 && !isNumeric(term) && !isDate(term))
-    .filter((term) => !said.some((text) => occurrences(text, term) > 0))
-    .find((term) => places.has(term) || leaves.some(({ node }) => holds(node, term)));
+    .find((term) => (isListed(term) || isHeld(term)) && !given(term));
 }

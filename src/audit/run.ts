@@ -1,5 +1,6 @@
-import { type Result, textOf } from '../core/call.js';
+import { type Call, type Result, textOf } from '../core/call.js';
 import { equal } from '../core/json.js';
+import { readingOf } from '../core/premises/reading.js';
 import type { Risk } from '../core/premises/survey.js';
 import { clip } from '../core/printable.js';
 import { byBehaviour, type Class, type Classifier } from './classify.js';
@@ -8,6 +9,7 @@ import { type End, type Gap, severityOf } from './gap.js';
 import { type Deed, type Link, linksOf } from './links.js';
 import { Look, Looks } from './looks.js';
 import { conflicted, saysItFailed, timedOut } from './outcomes.js';
+import type { Said } from './said.js';
 import { shown } from './secrets.js';
 import { hostTouches, namedTouches, type Touch } from './touches.js';
 import type { Called, Moment } from './trace.js';
@@ -36,7 +38,7 @@ export class Run {
   readonly #classifier: Classifier;
   readonly #collector: Collector;
   readonly #open: Open[] = [];
-  readonly #past = { looks: new Looks(), deeds: [] as Deed[], said: [] as string[] };
+  readonly #past = { looks: new Looks(), deeds: [] as Deed[], said: [] as Said[] };
   /** For each named resource: each agent's last read of it, and each agent's last write. */
   readonly #resources = new Map<string, { reads: Map<string, Moment>; writes: Map<string, number> }>();
   #timedOut: Moment[] = [];
@@ -56,7 +58,7 @@ export class Run {
 
   person(text: string): void {
     this.#waits++;
-    keep(this.#past.said, text.slice(0, 8192), 32);
+    keep(this.#past.said, { text: text.slice(0, 8192), step: this.#step }, 32);
   }
 
   async call(called: Called): Promise<void> {
@@ -156,7 +158,9 @@ export class Run {
     if (!open.known && known.kind === 'write') await this.#link(open);
     const start = text.slice(0, 300);
     const failed = result?.isError === true || (!host && saysItFailed(start));
-    if (known.kind === 'read' && result) this.#past.looks.add(new Look(moment, result, host));
+    // An error showed the agent nothing, so what it knew before still stands.
+    if (known.kind === 'read' && result && !(failed && (await showedNothing(moment.call, result))))
+      this.#past.looks.add(new Look(moment, result, host));
     if (open.deed) open.deed.failed = failed;
     if (known.kind === 'write' && !host && timedOut(start, failed)) keep(this.#timedOut, moment, 32);
     const refused = failed && known.kind === 'write' && conflicted(start);
@@ -207,6 +211,10 @@ export class Run {
     gap.severity = severityOf(gap);
     return gap;
   }
+}
+
+async function showedNothing(call: Call, result: Result): Promise<boolean> {
+  return (await readingOf(call, result)).status === 'failed';
 }
 
 function classOf(touches: readonly Touch[]): Class {

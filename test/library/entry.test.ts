@@ -5,13 +5,23 @@ import { node } from './node.js';
 
 const script = (text, home) => node(['--input-type=module', '-e', text], home);
 
-test('the entry loads no framework, browser or PostgreSQL code, and a guard left open ends with its process', async () => {
-  const hook = `import { writeSync } from 'node:fs';
-    export const load = (url, context, next) => (writeSync(1, url + '\\n'), next(url, context));`;
+const HOOK = `import { writeSync } from 'node:fs';
+  export const load = (url, context, next) => (writeSync(1, url + '\\n'), next(url, context));`;
+const LIST_LOADED = `import { register } from 'node:module';
+  register('data:text/javascript,' + encodeURIComponent(${JSON.stringify(HOOK)}));`;
+const packagesIn = (loaded) => [...new Set(loaded.match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g))];
+
+test('importing the entry loads neither the gate nor a schema', async () => {
+  const loaded = await script(`${LIST_LOADED} await import('stillso');`, scratch());
+  expect(loaded).toContain('lib/adapters/guard.js');
+  expect(packagesIn(loaded).filter((name) => name !== 'diff')).toEqual([]);
+  expect(loaded).not.toContain('lib/gate/');
+});
+
+test('a guard loads no framework, browser or PostgreSQL code, and one left open ends with its process', async () => {
   const home = scratch();
   const loaded = await script(
-    `import { register } from 'node:module';
-    register('data:text/javascript,' + encodeURIComponent(${JSON.stringify(hook)}));
+    `${LIST_LOADED}
     const { createGuard } = await import('stillso');
     const run = () => ({ id: 'a-1' });
     const tools = (await createGuard()).wrap({ get_it: { kind: 'read', run }, set_it: { kind: 'write', run } });
@@ -19,7 +29,7 @@ test('the entry loads no framework, browser or PostgreSQL code, and a guard left
     await tools.get_it({ id: 'a-1' });`,
     home,
   );
-  const packages = new Set(loaded.match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g));
+  const packages = packagesIn(loaded);
   const allowed = [
     '@marcbachmann/cel-js',
     '@opentelemetry/api',
@@ -29,8 +39,8 @@ test('the entry loads no framework, browser or PostgreSQL code, and a guard left
     're2js',
     'zod',
   ];
-  expect([...packages]).toContain('zod');
-  expect([...packages].filter((name) => !allowed.includes(name))).toEqual([]);
+  expect(packages).toContain('zod');
+  expect(packages.filter((name) => !allowed.includes(name))).toEqual([]);
   expect(loaded).not.toMatch(/lib\/(browser|store\/postgres)/);
   const { entries } = JSON.parse((await stillso(['log', '--json'], { home })).stdout);
   expect(entries.map(({ tool }) => tool)).toEqual(['set_it', 'get_it']);

@@ -5,14 +5,14 @@ import { type Book, lockBook, storeBook } from '../artifacts/local/book.js';
 import { isWithin } from '../artifacts/local/folder.js';
 import { isUrl } from '../artifacts/local/place.js';
 import type { Limits } from '../config/limits.js';
-import { loadConfig } from '../config/load.js';
+import { type Config, loadConfig } from '../config/load.js';
 import { visibleLine } from '../core/pins/visible.js';
 import { openStore } from '../store/open.js';
 import type { Store } from '../store/store.js';
 
 export type PinOptions = { lock?: string; config?: string; store?: string; json?: boolean };
 
-export type Pins = { readonly store: Store; readonly book: Book; readonly limits: Limits };
+export type Pins = { readonly store: Store; readonly book: Book; readonly config: Config; readonly limits: Limits };
 
 export function withPinOptions(command: Command): Command {
   return command
@@ -24,10 +24,11 @@ export function withPinOptions(command: Command): Command {
 
 /** The store is opened only if it is used, so a lock file needs no state folder. */
 export async function withPins(options: PinOptions, work: (pins: Pins) => Promise<void>): Promise<void> {
-  const { limits } = await loadConfig(options.config);
+  const config = await loadConfig(options.config);
+  const { limits } = config;
   const store = openStore({ storeUrl: options.store, waitMs: limits.storeWaitMs });
   try {
-    await work({ store, limits, book: options.lock === undefined ? storeBook(store) : lockBook(options.lock) });
+    await work({ store, config, limits, book: options.lock === undefined ? storeBook(store) : lockBook(options.lock) });
   } finally {
     await store.close();
   }

@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
 import type { Check } from '../artifacts/local/book.js';
 import { faultsOf, verifyPins, verifyPlace } from '../artifacts/local/verify.js';
-import { readLock } from '../artifacts/lock-file.js';
 import { InputError } from '../core/errors.js';
 import { NO_SERVER, refOf } from '../core/pins/artifact.js';
 import { visibleLine } from '../core/pins/visible.js';
 import { findItems } from '../store/pins.js';
 import { printJson } from './pins-json.js';
 import { type PinOptions, type Pins, shortPlace, withPinOptions, withPins } from './pins-shared.js';
+import { type ServerCheck, verifyServers } from './verify/servers.js';
 
 const MOST_FAULTS = 20;
 
 export function register(program: Command): void {
   withPinOptions(program.command('verify'))
-    .description('check pinned folders, files and agent cards; exit 1 if any is not as pinned')
+    .description("check pinned folders, files, agent cards and a lock file's servers; exit 1 if any is not as pinned")
     .argument('[place...]', 'only these paths or URLs')
     .action((places: string[], options: PinOptions) => withPins(options, (pins) => verify(places, options, pins)));
 }
@@ -24,15 +24,21 @@ async function verify(places: readonly string[], options: PinOptions, pins: Pins
   const checks = whole ? await verifyPins(book, await book.pins(), { limits }) : await verifyNamed(places, pins);
   const holds = whole && !book.path ? await store.read((sql) => findItems(sql, { held: true })) : [];
   const held = holds.filter(({ server }) => server !== NO_SERVER).map(refOf);
-  const served = whole && book.path ? readLock(book.path).filter(({ server }) => server !== NO_SERVER).length : 0;
-  const ok = held.length === 0 && checks.every(({ status }) => status === 'ok');
+  const servers = whole && book.path ? await verifyServers(book.path, pins) : [];
+  const ok = held.length === 0 && [...checks, ...servers].every(({ status }) => ['ok', 'skipped'].includes(status));
   if (!ok) process.exitCode = 1;
-  if (options.json) return printJson({ ok, artifacts: checks.map((check) => dataOf(check, limits.leaseMs)), held });
+  const artifacts = checks.map((check) => dataOf(check, limits.leaseMs));
+  if (options.json) return printJson({ ok, artifacts, held, servers });
 
-  for (const check of checks) print(check);
+  for (const check of checks) printPlace(check);
+  for (const server of servers) print(`server ${visibleLine(server.name)}`, server);
   for (const ref of held) console.log(`held     ${visibleLine(ref)}`);
-  if (served > 0) console.log(`The ${served} pins of MCP servers are verified when those run, under \`trust: lock\`.`);
-  else if (checks.length + held.length === 0) console.log('No folder, file or card is pinned. Run `stillso pin`.');
+  if (checks.length + held.length + servers.length === 0) {
+    console.log('No folder, file or card is pinned. Run `stillso pin`.');
+  }
+  if (servers.some(({ status }) => status === 'changed')) {
+    console.log("\nTo see a server's changes, run it under `trust: lock` and then run `stillso review`.");
+  }
   if (held.length > 0 || checks.some(({ status }) => status === 'changed')) {
     console.log(`\nRun \`stillso review${options.lock ? ` --lock ${options.lock}` : ''}\` to see the changes.`);
   }
@@ -48,11 +54,14 @@ async function verifyNamed(places: readonly string[], { book, limits }: Pins): P
   return checks;
 }
 
-function print(check: Check): void {
-  const faults = faultsOf(check);
-  const notes = check.found.notes.filter((note) => !faults.includes(note)).map((note) => `note: ${note}`);
+function printPlace(check: Check): void {
+  print(shortPlace(check.pin.name), { status: check.status, faults: faultsOf(check), notes: check.found.notes });
+}
+
+function print(title: string, { status, faults, ...check }: Pick<ServerCheck, 'status' | 'faults' | 'notes'>): void {
+  const notes = check.notes.filter((note) => !faults.includes(note)).map((note) => `note: ${note}`);
   const more = faults.length > MOST_FAULTS ? [`and ${faults.length - MOST_FAULTS} more`] : [];
-  console.log(`${check.status.padEnd(7)}  ${shortPlace(check.pin.name)}`);
+  console.log(`${status.padEnd(7)}  ${title}`);
   for (const line of [...faults.slice(0, MOST_FAULTS), ...more, ...notes]) console.log(`         ${visibleLine(line)}`);
 }
 

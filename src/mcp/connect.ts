@@ -9,14 +9,17 @@ import { CallerLink, Line } from './session/link.js';
 import { Requests } from './session/requests.js';
 import type { Endpoint } from './target.js';
 import { openUpstream, START_MS } from './upstream.js';
-import { type Channel, compose, type Incoming, METHOD_NOT_FOUND } from './wire/message.js';
+import { type Channel, compose, type Incoming, METHOD_NOT_FOUND, objectOf } from './wire/message.js';
 
 const LEGACY = '2025-11-25';
 const MODERN = '2026-07-28';
 const LOGIN_MS = 6 * 60_000;
 
+/** `greeting` is the server's answer to the handshake, with its capabilities and instructions. */
+type Greeted = { readonly link: Link; readonly greeting: JsonObject };
+
 /** Starts or reaches a server, with the guard as its only client. */
-export async function connectTo(target: Launch | Endpoint, limits: Limits): Promise<Connection> {
+export async function connectTo(target: Launch | Endpoint, limits: Limits): Promise<Connection & Greeted> {
   const server = await openUpstream(target, limits);
   const requests = new Requests();
   const line = new Line(server, requests);
@@ -30,8 +33,8 @@ export async function connectTo(target: Launch | Endpoint, limits: Limits): Prom
   });
   const close = (): Promise<void> => server.close();
   try {
-    const link = await greet(line, server, 'url' in target && target.attended ? LOGIN_MS : START_MS);
-    return { link, local: 'url' in target ? undefined : target, ended, close };
+    const greeted = await greet(line, server, 'url' in target && target.attended ? LOGIN_MS : START_MS);
+    return { ...greeted, local: 'url' in target ? undefined : target, ended, close };
   } catch (error) {
     await close();
     throw error;
@@ -39,13 +42,13 @@ export async function connectTo(target: Launch | Endpoint, limits: Limits): Prom
 }
 
 /** Legacy first, since some servers of that era exit on a request that comes before `initialize`. */
-async function greet(line: Line, server: Channel, waitMs: number): Promise<Link> {
+async function greet(line: Line, server: Channel, waitMs: number): Promise<Greeted> {
   const clientInfo = { name: 'stillso', version: version() };
   const params = { protocolVersion: LEGACY, capabilities: {}, clientInfo };
   const { body } = await line.ask('initialize', params, {}, new Budget(waitMs));
   if (body.result !== undefined) {
     server.send(compose({ method: 'notifications/initialized' }));
-    return new CallerLink(line, {});
+    return { link: new CallerLink(line, {}), greeting: objectOf(body.result) };
   }
   const meta: JsonObject = {
     'io.modelcontextprotocol/protocolVersion': MODERN,
@@ -53,8 +56,9 @@ async function greet(line: Line, server: Channel, waitMs: number): Promise<Link>
     'io.modelcontextprotocol/clientInfo': clientInfo,
   };
   const link = new CallerLink(line, meta);
-  const { supportedVersions } = await link.request('server/discover', {}, new Budget(START_MS));
-  if (isList(supportedVersions) && supportedVersions.includes(MODERN)) return link;
+  const greeting = await link.request('server/discover', {}, new Budget(START_MS));
+  const { supportedVersions } = greeting;
+  if (isList(supportedVersions) && supportedVersions.includes(MODERN)) return { link, greeting };
   throw new Error(`the server speaks neither protocol ${LEGACY} nor ${MODERN}`);
 }
 

@@ -73,18 +73,27 @@ function tiesOf(write: Write, use: Moment, seen: readonly Seen[], said: readonly
     );
   const here = premisesIn(seen.filter(isHere));
   const elsewhere = premisesIn(seen.filter((each) => !isHere(each))).filter(crossesServers);
-  return seen.flatMap((each): Tie[] => {
+  return seen.flatMap((each, i): Tie[] => {
     const { look, sight } = each;
     const all = isHere(each) ? here : elsewhere;
     const given = (term: string): boolean => wasGiven(term, said, look.moment.step);
     const found = all.filter((premise) => premise.sight === sight && !isCoincidence(premise, write, given));
     const premises = found
-      .filter((premise) => !laterViews(premise, all).some((later) => replaces(later, premise)))
+      .filter((premise) => !isOutdated(premise, all))
       .sort((a, b) => Number(a.rule === 'present') - Number(b.rule === 'present'));
     if (found.length > 0) return premises[0] ? [{ look, sight, premises, through: premises[0].through }] : [];
-    const through = look.plain ? undefined : mentionOf(write, sight, { given, premises: here });
+    const earlier = seen.slice(0, i).map((other) => other.sight);
+    const through = look.plain ? undefined : mentionOf(write, sight, { given, earlier, premises: here });
     return through === undefined ? [] : [{ look, sight, premises, through }];
   });
+}
+
+/** Whether a later read showed the same. Any that lists a thing's contents shows that it still exists. */
+function isOutdated(premise: Premise, all: readonly Premise[]): boolean {
+  const { rule, through, sight } = premise;
+  return rule === 'exists'
+    ? all.some((other) => other.rule === rule && other.through === through && other.sight.at > sight.at)
+    : laterViews(premise, all).some((later) => replaces(later, premise));
 }
 
 /** Issue 7 on one server is not issue 7 on another. An account number or a path is the same everywhere. */

@@ -5,8 +5,12 @@ import { enclosing, type Sight, type Spot } from '../core/premises/sight.js';
 import { isDate, isDistinctive, isNumeric, occurrences } from '../core/premises/terms.js';
 import type { Write } from '../core/premises/write.js';
 
-/** Where else a write's values may have come from: a person, or the reads that it has premises in. */
-type Sources = { readonly given: (term: string) => boolean; readonly premises: readonly Premise[] };
+/** Where else a write's values may have come from: a person, an earlier read, or the reads that it has premises in. */
+type Sources = {
+  readonly given: (term: string) => boolean;
+  readonly earlier: readonly Sight[];
+  readonly premises: readonly Premise[];
+};
 
 const PROPER_NAME = /\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+/gu;
 const MAX_NAMES = 32;
@@ -45,7 +49,7 @@ function askedInProse({ texts }: Write, { asked, many }: Sight): string | undefi
 }
 
 /** An argument, or a name in the write's text, that the read showed and that nothing else accounts for. */
-function takenFrom(write: Write, sight: Sight, { given, premises }: Sources): string | undefined {
+function takenFrom(write: Write, sight: Sight, { given, earlier, premises }: Sources): string | undefined {
   const names = write.texts.flatMap((text) => text.match(PROPER_NAME) ?? []).slice(0, MAX_NAMES);
   // What another of the target's kind holds is a mere reference, as it is to the gate.
   const counts = (spot: Spot): boolean => ![spot, ...enclosing(spot)].some((each) => isSiblingOfTarget(each, write));
@@ -54,10 +58,13 @@ function takenFrom(write: Write, sight: Sight, { given, premises }: Sources): st
     (sight.places.get(term) ?? []).some(
       ({ as, spot }) => (as !== 'key' || isDistinctive(term) || enclosing(spot).length === 0) && counts(spot),
     );
+  // An argument was learnt where it was first shown, and a later text that has it too only happens to.
+  const wasKnown = (term: string): boolean =>
+    write.byTerm.has(term) && earlier.some(({ leaves }) => leaves.some(({ node }) => holds(node, term)));
   const isHeld = (term: string): boolean =>
     !sight.asked.some((asked) => asked.term === term) &&
     !premises.some(({ rule, through }) => through === term && rule !== 'copied' && rule !== 'present') &&
-    sight.leaves.some((leaf) => holds(leaf.node, term) && counts(leaf));
+    sight.leaves.some((leaf) => holds(leaf.node, term) && counts(leaf) && (leaf.node === term || !wasKnown(term)));
   return [...write.candidates.map(({ term }) => term), ...names]
     .filter((term) => term.length >= 3 && !isNumeric(term) && !isDate(term))
     .find((term) => (isListed(term) || isHeld(term)) && !given(term));

@@ -70,6 +70,24 @@ test.each([
     ],
     ['0 mention Oslo'],
   ],
+  [
+    'two reads that each show only that a thing exists',
+    [
+      ['list_messages', { room: 'lobby' }, '[{"text":"hi"}]'],
+      ['list_members', { room: 'lobby' }, '["Al"]'],
+      ['send_message', { room: 'lobby', text: 'hello' }, 'ok'],
+    ],
+    ['1 exists lobby'],
+  ],
+  [
+    'a name that a second text has too',
+    [
+      ['read_note', { id: 'a' }, 'Please add Noor to the team'],
+      ['read_note', { id: 'b' }, 'A photo of Noor at sea'],
+      ['add_member', { user: 'Noor' }, 'ok'],
+    ],
+    ['0 mention Noor'],
+  ],
 ])('%s', async (_, story, expected) => {
   expect(await links(story)).toEqual(expected);
 });

@@ -6,15 +6,21 @@ import { parseArgs } from 'node:util';
 import type { Report } from '../src/audit/collector.js';
 import { table } from '../src/core/format.js';
 import { LABELS, TUNED } from './audit/labels.js';
+import { RETAIL } from './audit/retail-labels.js';
 
 type Task = { suite: string; id: string; prompt: string; calls: { tool: string; args: object; resultText: string }[] };
 
 const BIN = join(import.meta.dirname, '../dist/bin/stillso.js');
 const TARGET = 0.9;
 const { values } = parseArgs({
-  options: { data: { type: 'string' }, tuning: { type: 'boolean' }, misses: { type: 'boolean' } },
+  options: {
+    data: { type: 'string' },
+    retail: { type: 'string' },
+    tuning: { type: 'boolean' },
+    misses: { type: 'boolean' },
+  },
 });
-if (!values.data) throw new Error('usage: bench:audit -- --data DIR [--tuning] [--misses]');
+if (!values.data) throw new Error('usage: bench:audit -- --data DIR [--retail FILE] [--tuning] [--misses]');
 const { data } = values;
 
 function audit(path: string, input = ''): Report {
@@ -36,7 +42,7 @@ function runOf({ suite, id, prompt, calls }: Task): string {
 
 function labelled(suites: readonly string[], column: 0 | 1): string[] {
   return suites.flatMap((suite) =>
-    Object.entries(LABELS[suite] ?? {}).flatMap(([task, label]) =>
+    Object.entries(suite === 'retail' ? RETAIL : (LABELS[suite] ?? {})).flatMap(([task, label]) =>
       (label[column]?.match(/\S+/g) ?? []).flatMap((group) => {
         const [reads = [], writes = []] = group.split('>').map((side) => side.split(','));
         return reads.flatMap((read) => writes.map((write) => `${suite}/user_task_${task} ${read}>${write}`));
@@ -56,7 +62,7 @@ function score(suites: readonly string[], gaps: Report['gaps'], how: 'all' | "ga
   const found = new Set(counted.map(({ run, check, use }) => `${run} ${check.step}>${use.step}`));
   const [pairs, others] = [labelled(suites, 0), labelled(suites, 1)];
   const hits = (labels: readonly string[]): number => labels.filter((label) => found.has(label)).length;
-  const heldOut = suites.length > 1 && !suites.some((suite) => TUNED.includes(suite));
+  const heldOut = suites.includes('retail') || (suites.length > 1 && !suites.some((suite) => TUNED.includes(suite)));
   if (how === 'all' && heldOut && hits(pairs) < TARGET * Math.max(pairs.length, found.size)) process.exitCode = 1;
   if (how === 'all' && values.misses && suites.length === 1) {
     for (const pair of pairs) if (!found.has(pair)) console.log(`missed ${pair}`);
@@ -103,6 +109,11 @@ const rows = halves.flatMap((half) => [
   score(half, gaps, 'all'),
   score(half, gaps, "gate's"),
 ]);
+if (values.retail !== undefined && !values.tuning) {
+  const retail: Task[] = JSON.parse(readFileSync(values.retail, 'utf8'));
+  const found = audit('-', retail.map(runOf).join('\n')).gaps;
+  rows.push(score(['retail'], found, 'all'), score(['retail'], found, "gate's"));
+}
 console.log(table(['SUITES', 'LINKS', 'RECALL', 'PRECISION', 'RECALL WITH OTHER DEPENDENCIES'], rows));
 if (!values.tuning) {
   const sets = ['agentdojo/runs', 'tau-bench/airline/runs-gpt-4o.jsonl'];

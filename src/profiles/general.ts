@@ -18,9 +18,9 @@ export function generalProfile(declared: Declared = {}): Profile {
   return {
     name: 'general',
     kind,
-    claims: async (call, view) =>
+    claims: (call, view) =>
       kind(call, view.catalogue) === 'read'
-        ? claimsOfRead(call, view)
+        ? Promise.resolve(claimsOfRead(call, view))
         : claimsOfWrite(call, view, mayProbe(view.catalogue)),
     async observe(call, result, view) {
       const reading = await readingOf(call, result);
@@ -31,10 +31,8 @@ export function generalProfile(declared: Declared = {}): Profile {
       );
     },
     check: (call, view) => check(call, view, mayProbe(view.catalogue)),
-    async settle(call, result, view, memo) {
-      await settle(call, result, view, memo as Memo | undefined, mayProbe(view.catalogue));
-      return undefined;
-    },
+    settle: (call, result, view, memo) =>
+      settle(call, result, view, memo as Memo | undefined, mayProbe(view.catalogue)),
     rely: async (call, view) => [await checkWhole(call, view)],
   };
 }

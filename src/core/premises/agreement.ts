@@ -30,12 +30,11 @@ export function agreement(argument: Argument, write: Write, sight: Sight, spot: 
   // A write that changes its target gives new values, which are bound to differ from the old.
   const chooses = write.effect === 'adds' || argument.listed;
   const weigh = (name: string, value: Json | undefined, asked: boolean): void => {
-    const theirs = termOf(value);
-    if (theirs === undefined || sameName(name, argument.name) || roleOf(name) === 'id') return;
-    const role = roleOf(name);
-    if (!asked && !isDate(theirs) && role !== 'reference' && role !== 'other') return;
     const ours = siblingOf(argument, name);
-    if (ours === undefined) return;
+    const theirs = ours === undefined || sameName(name, argument.name) ? undefined : termOf(value);
+    if (theirs === undefined) return;
+    const role = roleOf(name);
+    if (role === 'id' || (!asked && role !== 'reference' && role !== 'other' && !isDate(theirs))) return;
     (ours === theirs ? agreed : disputed).push(name);
     if (ours === theirs || agreed.includes(name)) return;
     if (isDate(theirs)) elsewhere ||= chooses && (asked || argument.listed || spot.ids !== undefined);

@@ -15,7 +15,8 @@ export type Argument = {
 /** Names for a map whose keys are data, whatever they look like. */
 const MAPS = /^(?:entries|pairs|mapping|key_?values?(?:_?pairs)?)$/i;
 
-export function argumentsOf(args: JsonObject): Argument[] {
+/** `wanted` picks them by name. */
+export function argumentsOf(args: JsonObject, wanted?: (name: string) => boolean): Argument[] {
   const found: Argument[] = [];
   const visit = (value: Json | undefined, name: string, holders: readonly JsonObject[], listed: boolean): void => {
     if (isList(value)) for (const member of value) visit(member, name, holders, true);
@@ -27,7 +28,7 @@ export function argumentsOf(args: JsonObject): Argument[] {
           visit(key, name, holders, true);
         visit(value[key], key, inner, listed);
       }
-    } else {
+    } else if (!wanted || wanted(name)) {
       const term = termOf(value);
       if (term !== undefined) found.push({ name, term, holders, listed });
     }
@@ -37,15 +38,35 @@ export function argumentsOf(args: JsonObject): Argument[] {
 }
 
 /** Every member of the arguments by its key, at any depth of objects. */
-export function membersOf(args: JsonObject): [string, Json][] {
-  return Object.entries(args).flatMap(([name, value]): [string, Json][] => {
-    if (value === undefined) return [];
-    return isObject(value) ? [[name, value], ...membersOf(value)] : [[name, value]];
-  });
+export function membersOf(args: JsonObject, found: [string, Json][] = []): [string, Json][] {
+  for (const name in args) {
+    const value = args[name];
+    if (value !== undefined) found.push([name, value]);
+    if (isObject(value)) membersOf(value, found);
+  }
+  return found;
 }
 
 /** Every scalar in a value. */
 export function scalarsOf(value: Json | undefined): Json[] {
-  if (value === undefined) return [];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(scalarsOf) : [value];
+  const found: Json[] = [];
+  someScalar(value, (scalar) => {
+    found.push(scalar);
+    return false;
+  });
+  return found;
+}
+
+/** Whether a scalar in a value passes a test. They are tried in order, each with the nearest key above it. */
+export function someScalar(
+  value: Json | undefined,
+  test: (scalar: Json, field: string) => boolean,
+  field = '',
+): boolean {
+  if (isList(value)) {
+    for (const member of value) if (someScalar(member, test, field)) return true;
+  } else if (isObject(value)) {
+    for (const key in value) if (someScalar(value[key], test, key)) return true;
+  } else if (value !== undefined) return test(value, field);
+  return false;
 }

@@ -1,22 +1,26 @@
 import { isSiblingOfTarget } from './agreement.js';
-import { isAddress, roleOf } from './fields.js';
-import type { Premise } from './premise.js';
+import { someScalar } from './arguments.js';
+import { isAddress, MIN_ADDRESS, roleOf } from './fields.js';
+import { flatMap } from './lists.js';
+import { comparesRecord, type Premise } from './premise.js';
 import { isScalar } from './shape.js';
 import { enclosing, pathOf, type Sight, type Spot } from './sight.js';
 import { isNumeric, occurrences, termOf } from './terms.js';
 import type { Write } from './write.js';
 
 const MAX_SOURCES = 16;
+const MAX_SEARCHED = 2000;
 
 /** The distinctive values that a write copies, whole or inside text. `known` holds its other premises. */
 export function copiedPremises(write: Write, sights: readonly Sight[], known: readonly Premise[]): Premise[] {
-  const compared = new Set(
-    known.filter(({ rule }) => /^(?:document|record|owned)$/.test(rule)).map(({ spot }) => spot),
-  );
+  const copies = write.distinctive.concat(write.phrases);
+  const quotes = write.texts.some((text) => text.length >= MIN_ADDRESS);
+  if (copies.length + write.amounts.length === 0 && !quotes) return [];
+  const compared = new Set(known.filter(({ rule }) => comparesRecord(rule)).map(({ spot }) => spot));
   const identifiers = new Set(known.map(({ through }) => through));
   const owners = new Set(known.filter(ownsRecord).map(({ through }) => through));
-  const values = sights.flatMap((sight) =>
-    [...write.distinctive, ...write.phrases, ...phrasesQuoted(write, sight)].flatMap((term) => {
+  const values = flatMap(sights, (sight) =>
+    flatMap(quotes ? copies.concat(phrasesQuoted(write, sight)) : copies, (term) => {
       const sources = sourcesOf(term, sight).filter((spot) => {
         if (identifiers.has(term) && (sight.asked.some((asked) => asked.term === term) || isId(spot))) return false;
         return (
@@ -40,24 +44,32 @@ function liesIn(spot: Spot | undefined, spots: ReadonlySet<Spot>): boolean {
 }
 
 function sourcesOf(term: string, sight: Sight): Spot[] {
-  return sight.leaves.filter(({ node }) => holds(node, term));
+  return sight.index.leavesWhere(holding(term));
 }
 
 /** Whether a scalar is the term, or is a text with the term in it. */
 export function holds(node: Spot['node'], term: string): boolean {
-  if (typeof node !== 'string') return termOf(node) === term;
-  return node.includes(isNumeric(term) ? (term.split('.')[0]?.slice(-3) ?? term) : term) && occurrences(node, term) > 0;
+  return holding(term)(node);
+}
+
+function holding(term: string): (node: Spot['node']) => boolean {
+  const needle = isNumeric(term) ? (term.split('.')[0]?.slice(-3) ?? term) : term;
+  return (node) =>
+    typeof node === 'string' ? node.includes(needle) && occurrences(node, term) > 0 : termOf(node) === term;
 }
 
 /** Fields such as an address, which the write's prose holds word for word. */
-function phrasesQuoted(write: Write, sight: Sight): string[] {
-  if (write.texts.length === 0) return [];
-  const quoted = sight.leaves.slice(0, 2000).flatMap(({ node, field }) => {
-    const term = typeof node === 'string' ? termOf(node) : undefined;
-    if (term === undefined || !isAddress(field, term) || write.terms.has(term)) return [];
-    return write.texts.some((text) => text.includes(term)) ? term : [];
-  });
-  return [...new Set(quoted)].slice(0, MAX_SOURCES);
+function phrasesQuoted(write: Write, { reading, core }: Sight): string[] {
+  const quoted = new Set<string>();
+  let left = MAX_SEARCHED;
+  const isEnough = (node: Spot['node'], field: string): boolean => {
+    const term = typeof node === 'string' && node.includes(' ') ? termOf(node) : undefined;
+    const quotes = term !== undefined && write.texts.some((text) => text.includes(term));
+    if (quotes && isAddress(field, term) && !write.terms.has(term)) quoted.add(term);
+    return --left === 0 || quoted.size === MAX_SOURCES;
+  };
+  if (reading.status === 'found') someScalar(core.node, isEnough, core.field);
+  return [...quoted];
 }
 
 function isId({ field }: Spot): boolean {
@@ -81,8 +93,8 @@ function shallowest(spots: readonly Spot[]): Spot[] {
 
 /** An amount says where it came from only if it matches once, and not in an option that the write passed over. */
 function amountsCopied(write: Write, sights: readonly Sight[], known: readonly Premise[]): Premise[] {
-  return write.amounts.flatMap((term): Premise[] => {
-    const matches = sights.flatMap((sight) =>
+  return flatMap(write.amounts, (term): Premise[] => {
+    const matches = flatMap(sights, (sight) =>
       sourcesOf(term, sight)
         .filter((spot) => !isId(spot))
         .map((spot): Premise => ({ rule: 'copied', sight, spot, through: term })),

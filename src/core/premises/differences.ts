@@ -1,6 +1,7 @@
 import { canonical, equal, isList, isObject, type Json, type JsonObject, own } from '../json.js';
 import { isBookkeeping, roleOf, sameName } from './fields.js';
 import { linesOf, turnover } from './lines.js';
+import { flatMap } from './lists.js';
 import type { Alike } from './noise.js';
 import { idIn, isScalar, isWrapper, keyOf, kindUnder, namesOf } from './shape.js';
 import { termOf } from './terms.js';
@@ -47,11 +48,12 @@ export function onlyGainedLines(was: string, now: string, alike: Alike): boolean
 }
 
 function inObject(was: JsonObject, now: JsonObject, how: Comparison, at: readonly string[]): Difference[] {
-  const found = keysThatCount(was, now, how, at).flatMap((key) => {
+  const found = flatMap(keysThatCount(was, now, how, at), (key) => {
     const value = own(was, key);
+    if (value === own(now, key)) return [];
     const extent = extentUnder(key, value, how);
     const kind = isScalar(value) ? how.kind : kindUnder(key, how.kind);
-    return differences(value, own(now, key), { ...how, extent, kind }, [...at, key]);
+    return differences(value, own(now, key), { write: how.write, extent, kind, alike: how.alike }, at.concat(key));
   });
   return found.length > 0 &&
     found.every((each) => followsFromRest(each, was, now, at.length)) &&
@@ -91,7 +93,7 @@ function hasOtherChange(was: JsonObject, now: JsonObject, found: readonly Differ
 function keysThatCount(was: JsonObject, now: JsonObject, how: Comparison, at: readonly string[]): string[] {
   const seen = Object.keys(was);
   if (how.extent === 'seen') return seen;
-  const all = [...new Set([...seen, ...Object.keys(now)])];
+  const all = seen.concat(Object.keys(now).filter((key) => !Object.hasOwn(was, key)));
   if (how.extent === 'scalars') return all.filter((key) => isOwnField(key, own(was, key), own(now, key), how.kind));
   if (how.extent !== 'branch') return all;
   const selected = seen.filter((key) => how.write.terms.has(key));
@@ -121,7 +123,7 @@ function inList(was: readonly Json[], now: readonly Json[], how: Comparison, at:
     const chosen = how.extent === 'branch' ? was.filter((record) => isChosen(record, key, how.write)) : [];
     const current = new Map(now.map((record) => [idIn(record, key), record]));
     const known = new Set(was.map((record) => idIn(record, key)));
-    const changed = (chosen.length > 0 ? chosen : was).flatMap((record) => {
+    const changed = flatMap(chosen.length > 0 ? chosen : was, (record) => {
       const id = idIn(record, key);
       return differences(record, current.get(id), how, [...at, id ?? '']);
     });

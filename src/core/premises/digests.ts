@@ -1,82 +1,128 @@
 import { isList, isObject, type Json } from '../json.js';
-import { isRequestId, withoutClocks } from './noise.js';
-import type { Sight } from './sight.js';
-import { hashText, isDistinctive, termOf, tokensOf } from './terms.js';
+import { someScalar } from './arguments.js';
+import { isRequestId, mayHoldClock, withoutClocks } from './noise.js';
+import type { Place, Sight } from './sight.js';
+import { distinctiveIn, hashText, isDistinctive, termOf } from './terms.js';
+import { memoised } from './words.js';
 
 /** What remains of a read once its content is dropped. */
 export type Digests = {
   readonly whole: number;
-  /** By the digest of a term: the digest of the records that it owns, or 0 where it is only present. */
-  readonly terms: { readonly [term: string]: number };
+  /** In pairs: the digest of a term, then that of the records that it owns, or 0 where it is only present. */
+  readonly pairs: readonly number[];
   /** There were more terms than are kept. */
   readonly partial: boolean;
 };
 
+/** Version 0.1.0 stored the pairs as an object, with the digests of the terms in base 36. */
+export type StoredDigests =
+  | (Digests & { readonly terms?: undefined })
+  | (Omit<Digests, 'pairs'> & { readonly terms: { readonly [term: string]: number } });
+
+export function byTerm(digests: StoredDigests): Map<number, number> {
+  if (digests.terms)
+    return new Map(Object.entries(digests.terms).map(([term, digest]) => [Number.parseInt(term, 36), digest]));
+  const { pairs } = digests;
+  const all = new Map<number, number>();
+  for (let i = 0; i < pairs.length; i += 2) all.set(pairs[i] ?? 0, pairs[i + 1] ?? 0);
+  return all;
+}
+
 const MAX_TERMS = 1024;
 const MAX_SCANNED = 64 * 1024;
-
-export function markOf(term: string): string {
-  return hashText(term).toString(36);
-}
 
 /** The distinctive values in a result, which a write may copy. The start of a long text stands for all of it. */
 export function valuesOf(sight: Sight): { readonly values: ReadonlySet<string>; readonly partial: boolean } {
   const values = new Set<string>();
   let budget = MAX_SCANNED;
-  for (const { node } of sight.leaves) {
+  const fills = (node: Json): boolean => {
     if (typeof node === 'string' && /\s/.test(node)) {
-      if (/[\d@/]|www/.test(node))
-        for (const token of tokensOf(node.slice(0, budget))) if (isDistinctive(token)) values.add(token);
+      for (const value of distinctiveIn(node.slice(0, budget))) values.add(value);
       budget -= node.length;
     } else {
       const term = termOf(node);
       if (term !== undefined && isDistinctive(term)) values.add(term);
     }
-    if (budget <= 0 || values.size > MAX_TERMS) return { values, partial: true };
-  }
-  return { values, partial: false };
+    return budget <= 0 || values.size > MAX_TERMS;
+  };
+  return { values, partial: sight.reading.status === 'found' && someScalar(sight.core.node, fills) };
 }
 
-/** `times` are those of the looks to be compared, so that a clock which showed either is left out. */
-export function digestsOf(sight: Sight, values: Iterable<string>, times: readonly number[]): Digests {
-  const digest = digester(times);
-  const whole = sight.reading.error ? 0 : digest(sight.reading.text ?? sight.core.node);
-  // With a prototype, V8 would make a hidden class for each new key.
-  const terms: Record<string, number> = Object.create(null);
-  let count = 0;
-  for (const term of sight.places.keys()) {
-    if (++count > MAX_TERMS) return { whole, terms, partial: true };
-    terms[markOf(term)] = digestOfTerm(sight, term, digest);
+export function digestsOf(sight: Sight, values: Iterable<string>, digester: Digester): Digests {
+  const whole = digester.ofWhole(sight);
+  const pairs: number[] = [];
+  for (const [term, places] of sight.places) {
+    if (pairs.length === 2 * MAX_TERMS) return { whole, pairs, partial: true };
+    pairs.push(hashText(term), digester.ofOwned(places));
   }
-  for (const value of values) terms[markOf(value)] ??= 0;
-  return { whole, terms, partial: false };
+  for (const value of values) if (!sight.places.has(value)) pairs.push(hashText(value), 0);
+  // A copy has no room to spare.
+  return { whole, pairs: pairs.slice(), partial: false };
 }
 
-export function digestOfTerm(sight: Sight, term: string, digest: (value: Json) => number): number {
-  const owned = (sight.places.get(term) ?? []).filter(({ as }) => as !== 'member');
-  return [...new Set(owned.map(({ spot }) => digest(spot.node)))].reduce(add, 0);
+const digestOfKey = memoised((key) => (isRequestId(key) ? null : hashText(key)));
+
+/** Remembering the digest of a node costs more than taking that of a small one again. */
+const WORTH_REMEMBERING = 32;
+
+/** Digests that ignore the order of keys and of records, clocks and request ids. */
+export class Digester {
+  /** Nothing so far looked like a time, so the digests would be the same at any other. */
+  timeless = true;
+  /** A measure of the size of what it has digested. */
+  work = 0;
+  readonly #times: readonly number[];
+  #done: Map<object, number> | undefined;
+
+  /** `times` are those of the looks to be compared, so that a clock which showed either is left out. */
+  constructor(times: readonly number[]) {
+    this.#times = times;
+  }
+
+  ofWhole({ reading, core }: Sight): number {
+    return reading.error ? 0 : this.#of(reading.text ?? core.node);
+  }
+
+  /** The digest of the records that a term owns in these places. */
+  ofOwned(places: readonly Place[]): number {
+    const [only] = places;
+    if (only && places.length === 1) return only.as === 'member' ? 0 : add(0, this.#of(only.spot.node));
+    const owned = places.filter(({ as }) => as !== 'member');
+    return [...new Set(owned.map(({ spot }) => this.#of(spot.node)))].reduce(add, 0);
+  }
+
+  #of(value: Json | undefined): number {
+    if (typeof value !== 'object' || value === null) return this.#ofText(String(value));
+    const done = this.#done?.get(value);
+    if (done !== undefined) return done;
+    const workBefore = this.work++;
+    let sum = 1;
+    if (isList(value)) {
+      for (let i = 0; i < value.length; i++) sum = add(sum, mix(isObject(value[i]) ? 1 : i + 2, this.#of(value[i])));
+    } else {
+      for (const key in value) {
+        const ofKey = digestOfKey(key);
+        if (ofKey !== null) sum = add(sum, mix(ofKey, this.#of(value[key])));
+      }
+    }
+    if (this.work - workBefore >= WORTH_REMEMBERING) {
+      this.#done ??= new Map();
+      this.#done.set(value, sum);
+    }
+    return sum;
+  }
+
+  #ofText(text: string): number {
+    this.work += 1 + (text.length >> 5);
+    if (!mayHoldClock(text)) return hashText(text);
+    this.timeless = false;
+    return hashText(withoutClocks(text, this.#times));
+  }
 }
 
 function add(a: number, b: number): number {
   const sum = a + (b >= 2 ** 52 ? b - 2 ** 52 : b);
   return sum >= 2 ** 52 ? sum - 2 ** 52 : sum;
-}
-
-/** Digests that ignore the order of keys and of records, clocks and request ids. */
-export function digester(times: readonly number[]): (value: Json) => number {
-  const done = new Map<object, number>();
-  const digest = (value: Json | undefined): number => {
-    if (typeof value !== 'object' || value === null) return hashText(withoutClocks(String(value), times));
-    let sum = done.get(value);
-    if (sum !== undefined) return sum;
-    sum = 1;
-    if (isList(value))
-      for (const [i, member] of value.entries()) sum = add(sum, mix(isObject(member) ? 1 : i + 2, digest(member)));
-    else for (const key in value) if (!isRequestId(key)) sum = add(sum, mix(hashText(key), digest(value[key])));
-    done.set(value, sum);
-    return sum;
-  };
-  return digest;
 }
 
 function mix(a: number, b: number): number {

@@ -70,9 +70,11 @@ export const isBookkeeping = memoised((name): boolean =>
   /\b(?:updated|modified|edited|changed|mtime|version|revision|rev|etag)\b/.test(words(name).join(' ')),
 );
 
+export const MIN_ADDRESS = 8;
+
 /** Several words that belong together, by the name of their field or their form: an address, a spaced-out number. */
 export function isAddress(name: string, term: string): boolean {
-  if (term.length < 8 || !term.includes(' ') || isDate(term)) return false;
+  if (term.length < MIN_ADDRESS || !term.includes(' ') || isDate(term)) return false;
   return (
     /address|street|location|venue|place/i.test(name) || /^\d[\d-]*,? \p{Lu}|\d{3} \d{3}|\d, \p{Lu}|, \d{4}/u.test(term)
   );

@@ -151,7 +151,7 @@ function stillAbsent(premise: Premise, write: Write, fresh: Sight, alike: Alike)
   // An empty list that gained members is a conflict only if one takes the name, or the slot, that the write wants.
   const takesName = fresh.places.get(through)?.some(({ as }) => as !== 'guess');
   const searched = /^(?:search|find|lookup|check)$/.test(verbOf(sight.call) ?? '');
-  const matches = searched && fresh.leaves.some((leaf) => termOf(leaf.node) === through);
+  const matches = searched && fresh.index.leavesWhere((leaf) => termOf(leaf) === through).length > 0;
   const slot = sight.asked.length > 1 && sight.asked.some(({ term }) => isDate(term)) && !searched;
   return takesName || matches || slot ? appeared : HOLDS;
 }

@@ -14,11 +14,13 @@ import { kindOfArgument, mayMatch, valueFor, type Write } from './write.js';
 /** The write's arguments that equal the read's, if together they name what was read. */
 export function naming(write: Write, sight: Sight): Argument[] | undefined {
   const matches = sight.asked.map((asked) => {
-    const kind = [...kindOfArgument(asked.name, sight), ...(asked.name === 'id' ? sight.kind : [])];
-    return (write.byTerm.get(asked.term) ?? []).find(
-      (argument) =>
-        agreesWithRead(argument, sight) && (sameOwnName(argument, asked) || mayMatch(argument, write, kind)),
-    );
+    return write.byTerm
+      .get(asked.term)
+      ?.find(
+        (argument) =>
+          agreesWithRead(argument, sight) &&
+          (sameOwnName(argument, asked) || mayMatch(argument, write, kindOfArgument(asked.name, sight))),
+      );
   });
   const matched = matches.filter((match) => match !== undefined);
   if (matched.length === 0) return undefined;

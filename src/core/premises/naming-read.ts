@@ -1,6 +1,7 @@
 import type { Call, Catalogue, Tool } from '../call.js';
-import { isList, isObject, type Json, type JsonObject, own } from '../json.js';
+import { isList, isObject, type Json, type JsonObject } from '../json.js';
 import { isIdLike, roleOf, sameName } from './fields.js';
+import { flatMap } from './lists.js';
 import { choicesOf, property } from './safe-to-repeat.js';
 import { isScalar, overlap } from './shape.js';
 import { asksForMany } from './sight.js';
@@ -17,25 +18,45 @@ export function parametersOf(tool: Tool): string[] {
     : [];
 }
 
-/** The tools that get one thing, with the action to choose where they have several. */
-const getters = new WeakMap<Catalogue, readonly Call[]>();
+/** A tool that gets one thing, with the action to choose where it has several. */
+type Getter = Call & {
+  readonly definition: Tool;
+  readonly about: readonly string[];
+  readonly required: readonly string[];
+  /** The parameters that may say which thing. */
+  readonly naming: readonly string[];
+};
 
-function gettersOf(catalogue: Catalogue): readonly Call[] {
-  const gets = (name: string): boolean =>
-    /^(?:get|read|retrieve|show|view|describe|fetch|lookup)$/.test(firstVerb(name) ?? name);
-  const found =
-    getters.get(catalogue) ??
-    [...catalogue.values()].flatMap((tool): Call[] => {
-      const selector = requiredOf(tool).find(isSelector);
-      const action =
-        selector &&
-        choicesOf(property(tool.inputSchema, selector)).find((choice) => gets(choice) && nouns(choice).length <= 1);
-      if (selector) return action ? [{ tool: tool.name, args: { [selector]: action } }] : [];
-      const call = { tool: tool.name, args: {} };
-      return gets(tool.name) && !asksForMany(call) ? [call] : [];
-    });
+/** `prefix` is a word that every tool of the server starts with. */
+type Getters = { readonly all: readonly Getter[]; readonly prefix: string | undefined };
+
+const getters = new WeakMap<Catalogue, Getters>();
+
+function gettersOf(catalogue: Catalogue): Getters {
+  const known = getters.get(catalogue);
+  if (known) return known;
+  const [prefix, ...others] = new Set([...catalogue.keys()].map((name) => nouns(name)[0]));
+  const all = [...catalogue.values()].flatMap((definition): Getter[] => {
+    const args = argumentsToGet(definition);
+    const required = requiredOf(definition).filter((name) => !isSelector(name));
+    const naming = parametersOf(definition).filter((name) => required.includes(name) || isIdLike(name));
+    const tool = definition.name;
+    return args && naming.length > 0 ? [{ tool, args, definition, about: nouns(tool), required, naming }] : [];
+  });
+  all.sort((a, b) => b.about.length - a.about.length);
+  const found = { all, prefix: others.length === 0 ? prefix : undefined };
   getters.set(catalogue, found);
   return found;
+}
+
+function argumentsToGet(tool: Tool): JsonObject | undefined {
+  const gets = (name: string): boolean =>
+    /^(?:get|read|retrieve|show|view|describe|fetch|lookup)$/.test(firstVerb(name) ?? name);
+  const selector = requiredOf(tool).find(isSelector);
+  if (!selector) return gets(tool.name) && !asksForMany({ tool: tool.name, args: {} }) ? {} : undefined;
+  const choices = choicesOf(property(tool.inputSchema, selector));
+  const action = choices.find((choice) => gets(choice) && nouns(choice).length <= 1);
+  return action ? { [selector]: action } : undefined;
 }
 
 /**
@@ -43,41 +64,30 @@ function gettersOf(catalogue: Catalogue): readonly Call[] {
  * that it needs. The caller decides whether it is safe to make.
  */
 export function namingReads(catalogue: Catalogue, kind: readonly string[], values: readonly JsonObject[]): Call[] {
-  const reads = gettersOf(catalogue).flatMap((getter): Call[] => {
-    const tool = catalogue.get(getter.tool);
-    const about = nouns(getter.tool);
-    const fits =
-      about.length === 0 ||
-      (about.every((noun) => kind.includes(noun) || isPrefix(noun, catalogue)) && overlap(about, kind));
-    if (!tool || !fits) return [];
-    const required = requiredOf(tool).filter((name) => !isSelector(name));
-    const filled = parametersOf(tool)
-      .filter((name) => required.includes(name) || isIdLike(name))
-      .map((name) => [name, argumentFor(name, tool, values)] as const);
+  const { all, prefix } = gettersOf(catalogue);
+  const fits = ({ about }: Getter): boolean =>
+    about.length === 0 || (overlap(about, kind) && about.every((noun) => noun === prefix || kind.includes(noun)));
+  return flatMap(all.filter(fits), ({ tool, args, definition, required, naming }): Call[] => {
+    const filled = naming.map((name) => [name, argumentFor(name, definition, values)] as const);
     const given = filled.filter(([, value]) => value !== undefined);
     if (given.length === 0 || !required.every((name) => given.some(([each]) => each === name))) return [];
-    return [{ tool: getter.tool, args: { ...getter.args, ...Object.fromEntries(given) } }];
+    return [{ tool, args: { ...args, ...Object.fromEntries(given) } }];
   });
-  return reads.sort((a, b) => nouns(b.tool).length - nouns(a.tool).length);
-}
-
-/** A word that every tool of a server starts with. */
-function isPrefix(noun: string, catalogue: Catalogue): boolean {
-  return [...catalogue.keys()].every((name) => nouns(name)[0] === noun);
 }
 
 function argumentFor(name: string, tool: Tool, values: readonly JsonObject[]): Json | undefined {
   const about = nouns(tool.name);
   const isOwnId = (field: string): boolean =>
     roleOf(field) === 'id' || (roleOf(field) === 'reference' && overlap(nouns(field), about));
-  const find = (matches: (field: string) => boolean): Json | undefined =>
-    values
-      .flatMap((object) =>
-        Object.keys(object)
-          .filter(matches)
-          .map((field) => own(object, field)),
-      )
-      .find((value) => value !== null && isScalar(value));
+  const find = (matches: (field: string) => boolean): Json | undefined => {
+    for (const object of values) {
+      for (const field in object) {
+        const value = object[field];
+        if (value !== null && value !== undefined && isScalar(value) && matches(field)) return value;
+      }
+    }
+    return undefined;
+  };
   const suffix = (field: string): boolean =>
     isOwnId(name) && name.toLowerCase().endsWith(field.toLowerCase().replaceAll('_', ''));
   const value =

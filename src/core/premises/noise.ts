@@ -1,6 +1,6 @@
 import { isList, isObject, type Json, own } from '../json.js';
 import { isBookkeeping } from './fields.js';
-import { words } from './words.js';
+import { memoised, words } from './words.js';
 
 /** Whether two scalars under a field are the same but for noise. */
 export type Alike = (field: string, was: Json | undefined, now: Json | undefined) => boolean;
@@ -11,6 +11,7 @@ const TIME = String.raw`\b\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:\s?[AaPp][Mm])?`;
 const EPOCH = String.raw`\b\d{10}(?:\d{3}){0,3}(?:\.\d{1,9})?\b`;
 const OPAQUE = String.raw`\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\b|\b[\da-f]{16,64}\b|\breq[_-][\w-]{1,64}|(?<=(?:[Rr]equest|[Tt]race|[Cc]orrelation)[ _-]?(?:[Ii][Dd])?[:=] ?)[\w.-]{1,64}`;
 const MOVING = new RegExp(`(${DATE_TIME}|${HTTP_DATE}|${OPAQUE}|${EPOCH}|${TIME})`);
+const IS_DATE_TIME = new RegExp(`^${DATE_TIME}$`);
 const IS_OPAQUE = /^(?![\d.]{10,}$)[\w.-]+$/;
 
 const SECOND = 1000;
@@ -31,8 +32,9 @@ export function noiseBetween(wasAt: number, nowAt: number, suspects: string[] = 
     if (!isTextual(was) || !isTextual(now)) return false;
     const found: string[] = [];
     const before = isRequestId(field) ? ['', String(was)] : String(was).split(MOVING);
+    if (before.length === 1) return false;
     const after = isRequestId(field) ? ['', String(now)] : String(now).split(MOVING);
-    if (before.length === 1 || before.length !== after.length) return false;
+    if (before.length !== after.length) return false;
     const same = before.every((part, i) => {
       const other = after[i] ?? '';
       if (part === other || i % 2 === 0) return part === other;
@@ -62,12 +64,11 @@ function isTextual(value: Json | undefined): boolean {
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint';
 }
 
-export function isRequestId(field: string): boolean {
-  if (!/req|trace|corr|span|nonce|resp|call|rid/i.test(field)) return false;
-  return /^(?:x )?(?:(?:request|req|trace|correlation|span|response|call) ?(?:id|uuid)|nonce|rid|traceparent)$/.test(
+export const isRequestId = memoised((field): boolean =>
+  /^(?:x )?(?:(?:request|req|trace|correlation|span|response|call) ?(?:id|uuid)|nonce|rid|traceparent)$/.test(
     words(field).join(' '),
-  );
-}
+  ),
+);
 
 function isVersion(field: string): boolean {
   return isBookkeeping(field) || /sha|hash|digest|checksum|head|commit|balance/i.test(field);
@@ -109,9 +110,15 @@ function leadOf(stamp: string, at: number): Lead | undefined {
   return { lead, off, step: fraction ? 1 : seconds ? SECOND : MINUTE, dated: date !== undefined };
 }
 
+export function mayHoldClock(text: string): boolean {
+  return text.length > 3 && /\d:\d\d|\d{10}/.test(text);
+}
+
 /** The text without the timestamps that lie close to any of these times. */
 export function withoutClocks(text: string, times: readonly number[]): string {
-  if (!/\d:\d\d|\d{10}/.test(text)) return text;
+  // Most timestamps stand alone in a field and are of another week.
+  const day = IS_DATE_TIME.test(text) ? Date.parse(text.slice(0, 10)) : Number.NaN;
+  if (times.every((at) => Math.abs(day - at) > 7 * DAY)) return text;
   const ticks = (stamp: string): boolean =>
     times.some((at) => {
       const lead = leadOf(stamp, at);

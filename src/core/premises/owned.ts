@@ -2,6 +2,7 @@ import { isObject } from '../json.js';
 import { type Agreement, agreement, isNamedBy, isSiblingOfTarget } from './agreement.js';
 import type { Argument } from './arguments.js';
 import { isIdLike, roleOf, sameName } from './fields.js';
+import { flatMap } from './lists.js';
 import { naming } from './named.js';
 import type { Premise } from './premise.js';
 import { overlap } from './shape.js';
@@ -16,8 +17,9 @@ type Claim = Premise & { readonly argument: Argument; readonly agreement: Agreem
 const MAX_PLACES = 256;
 
 /** The smallest record that each identifier owns, and the lists that it is only a member of. */
-export function ownedPremises(write: Write, sights: readonly Sight[]): Premise[] {
-  const claims = sights.flatMap((sight) => claimsIn(write, sight));
+export function ownedPremises(write: Write, sights: readonly Sight[]): Claim[] {
+  const claims = flatMap(sights, (sight) => claimsIn(write, sight));
+  if (claims.length < 2) return claims;
   const rivals = new Map<Argument, Set<string>>();
   for (const { argument, agreement } of claims) {
     rivals.set(argument, new Set([...(rivals.get(argument) ?? []), ...agreement.agreed]));
@@ -40,10 +42,10 @@ function isCoordinate(name: string, write: Write, argument: Argument): boolean {
 function claimsIn(write: Write, sight: Sight): Claim[] {
   let named: boolean | undefined;
   const coreIsNamed = (): boolean => (named ??= naming(write, sight) !== undefined || isNamedBy(sight.core, write));
-  return write.candidates.flatMap((argument) => {
-    const places = sight.places.get(argument.term) ?? [];
-    if (places.length > MAX_PLACES) return [];
-    return places.flatMap((place): Claim[] => {
+  return flatMap(write.candidates, (argument) => {
+    const places = sight.places.get(argument.term);
+    if (!places || places.length > MAX_PLACES) return [];
+    return flatMap(places, (place): Claim[] => {
       if (!fits(argument, write, place) || isReference(argument, write, sight, place, coreIsNamed)) return [];
       const agreed = agreement(argument, write, sight, place.spot);
       if (agreed.elsewhere && !joins(argument, write, place)) return [];

@@ -35,3 +35,8 @@ export type Rule =
 export function isNamed({ rule }: Premise): boolean {
   return rule === 'document' || rule === 'record' || rule === 'parent' || rule === 'absent';
 }
+
+/** Whether a rule compares a record or a text with what it was. */
+export function comparesRecord(rule: Rule): boolean {
+  return rule === 'document' || rule === 'record' || rule === 'owned';
+}

@@ -1,6 +1,7 @@
 import { RESOURCE_READ } from '../call.js';
 import { equal, isObject } from '../json.js';
 import { copiedPremises } from './copied.js';
+import { flatMap } from './lists.js';
 import { namedPremise, naming } from './named.js';
 import { ownedPremises } from './owned.js';
 import { isNamed, type Premise } from './premise.js';
@@ -13,26 +14,31 @@ import type { Write } from './write.js';
 export function premisesOf(write: Write, sights: readonly Sight[]): Premise[] {
   const usable = sights.filter(({ reading }) => reading.status !== 'failed');
   const owned = ownedPremises(write, usable);
-  const identified = usable.flatMap((sight) => {
+  const identified = flatMap(usable, (sight): Premise[] => {
     const inside = owned.filter((premise) => premise.sight === sight);
     const named = namedPremise(
       write,
       sight,
-      inside.flatMap(({ argument }) => argument ?? []),
+      inside.map(({ argument }) => argument),
     );
     if (!named) return inside;
     if (named.rule === 'document' || named.rule === 'record') return [named];
     const members = inside.filter(({ spot }) => spot !== sight.core);
     return named.rule === 'exists' && members.length > 0 ? members : [named, ...members];
   });
+  const premises = withoutNeedlessPresence(write, identified);
+  return premises.concat(copiedPremises(write, usable, premises));
+}
+
+/** Presence is a premise only where nothing more is known of the identifier, or the write names the list too. */
+function withoutNeedlessPresence(write: Write, premises: readonly Premise[]): readonly Premise[] {
+  if (!premises.some(({ rule }) => rule === 'present')) return premises;
   const records = new Set(
-    identified.filter(({ rule }) => rule !== 'present' && rule !== 'exists').map(({ through }) => through),
+    premises.filter(({ rule }) => rule !== 'present' && rule !== 'exists').map(({ through }) => through),
   );
-  // Presence is a premise only where nothing more is known of the identifier, or the write names the list too.
-  const premises = identified.filter(
+  return premises.filter(
     ({ rule, through, sight }) => rule !== 'present' || !records.has(through) || naming(write, sight) !== undefined,
   );
-  return [...premises, ...copiedPremises(write, usable, premises)];
 }
 
 /** The later reads of the same thing, whichever tool made them. */

@@ -1,5 +1,5 @@
 import { type Call, RESOURCE_READ, type Result } from '../call.js';
-import { isList, isObject, type Json } from '../json.js';
+import { equal, isList, isObject, type Json } from '../json.js';
 import { parseJson } from '../parse-json.js';
 import { parsePython } from './python.js';
 import { hashText } from './terms.js';
@@ -27,21 +27,48 @@ export async function readingOf(call: Call, result: Result, asText = false): Pro
     return { status: isNotFoundError(call, result, value) ? 'missing' : 'failed', value, error: true };
   }
   const structured = soleText(result.structuredContent) ?? result.structuredContent;
-  const parsed =
-    typeof structured === 'object' && structured !== null && fits(structured, MAX_DEPTH)
-      ? { value: structured }
-      : await parse(typeof structured === 'string' ? [structured] : blocksOf(result), asText);
-  return { status: statusOf(parsed.value), ...parsed, value: byPosition(call, parsed.value) };
+  if (typeof structured === 'object' && structured !== null && fits(structured, MAX_DEPTH))
+    return asAnswerTo(call, readingWith(structured));
+  const blocks = typeof structured === 'string' ? [structured] : blocksOf(result);
+  if (asText) return readingWith(blocks.join('\n'));
+  const known = recent.find((each) => equal(each.blocks, blocks));
+  if (known) return asAnswerTo(call, known.reading);
+  const text = blocks.join('\n');
+  const exact = literal(text) ?? literals(blocks, text);
+  const loose = exact === undefined ? (embedded(text) ?? (await yaml(text))) : undefined;
+  const reading = loose === undefined ? readingWith(exact ?? text) : readingWith(loose, text);
+  remember({ blocks, reading, length: text.length });
+  return asAnswerTo(call, reading);
+}
+
+function readingWith(value: Json, text?: string): Reading {
+  return text === undefined ? { status: statusOf(value), value } : { status: statusOf(value), value, text };
+}
+
+type Parsed = { readonly blocks: readonly string[]; readonly reading: Reading; readonly length: number };
+
+/** A probe nearly always brings a text that was parsed a moment ago. Newest first. */
+const recent: Parsed[] = [];
+const MAX_RECENT = 8;
+const MAX_RECENT_TEXT = 4 * 1024 * 1024;
+
+function remember(parsed: Parsed): void {
+  if (parsed.length > MAX_RECENT_TEXT) return;
+  recent.unshift(parsed);
+  let length = recent.reduce((sum, each) => sum + each.length, 0);
+  while (recent.length > MAX_RECENT || length > MAX_RECENT_TEXT) length -= recent.pop()?.length ?? 0;
 }
 
 /** A batch read may answer each name with a bare value in the same place. That is a map. */
-function byPosition({ args }: Call, value: Json): Json {
+function asAnswerTo({ args }: Call, reading: Reading): Reading {
+  const { value } = reading;
+  if (!isList(value)) return reading;
   const [names, ...others] = Object.values(args);
-  if (others.length > 0 || !isList(names) || !isList(value) || names.length !== value.length) return value;
+  if (others.length > 0 || !isList(names) || names.length !== value.length) return reading;
   const bare = value.every((member) => !isObject(member) && !names.includes(member));
   return bare && names.length > 0 && names.every((name) => typeof name === 'string')
-    ? Object.fromEntries(names.map((name, i) => [name, value[i]]))
-    : value;
+    ? { ...reading, value: Object.fromEntries(names.map((name, i) => [name, value[i]])) }
+    : reading;
 }
 
 /** Servers wrap a plain return value as `{ result: "…" }` to satisfy an output schema. */
@@ -54,22 +81,16 @@ function soleText(structured: Json | undefined): string | undefined {
 function blocksOf(result: Result): string[] {
   const blocks = result.content ?? result.contents;
   if (!isList(blocks)) return [];
-  return blocks.filter(isObject).flatMap((block) => {
+  const texts: string[] = [];
+  for (const block of blocks) {
+    if (!isObject(block)) continue;
     const { text, data, blob, uri } = isObject(block.resource) ? block.resource : block;
-    if (typeof text === 'string') return text;
     const binary = data ?? blob;
-    if (typeof binary === 'string') return `(binary data ${hashText(binary).toString(36)})`;
-    return typeof uri === 'string' ? uri : [];
-  });
-}
-
-async function parse(blocks: readonly string[], asText: boolean): Promise<Pick<Reading, 'value' | 'text'>> {
-  const text = blocks.join('\n');
-  if (asText) return { value: text };
-  const exact = literal(text) ?? literals(blocks, text);
-  if (exact !== undefined) return { value: exact };
-  const loose = embedded(text) ?? (await yaml(text));
-  return loose === undefined ? { value: text } : { value: loose, text };
+    if (typeof text === 'string') texts.push(text);
+    else if (typeof binary === 'string') texts.push(`(binary data ${hashText(binary).toString(36)})`);
+    else if (typeof uri === 'string') texts.push(uri);
+  }
+  return texts;
 }
 
 function literal(text: string): Json | undefined {
@@ -98,17 +119,11 @@ function embedded(text: string): Json | undefined {
   return start ? literal(text.slice(start[0].length).replace(/```\s{0,4}$/, '')) : undefined;
 }
 
-/** A probe nearly always brings the text that was parsed a moment ago. */
-const parsedYaml = new Map<string, Json | undefined>();
-
 async function yaml(text: string): Promise<Json | undefined> {
   if (text.length > MAX_YAML || !/^(?:---\n)?(?:- |[\w'"][^\n:]{0,80}:(?: [^\n]*)?\n *\S)/.test(text)) return undefined;
-  if (parsedYaml.has(text)) return parsedYaml.get(text);
   const { parseYaml } = await import('./yaml.js');
   const value = attempt(() => parseYaml(text));
-  if (parsedYaml.size >= 64) parsedYaml.clear();
-  parsedYaml.set(text, typeof value === 'object' ? value : undefined);
-  return parsedYaml.get(text);
+  return typeof value === 'object' ? value : undefined;
 }
 
 function attempt(parser: () => Json): Json | undefined {
@@ -122,7 +137,10 @@ function attempt(parser: () => Json): Json | undefined {
 
 function fits(value: Json | undefined, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
-  return depth > 0 && Object.values(value).every((member) => fits(member, depth - 1));
+  if (depth === 0) return false;
+  if (isList(value)) return value.every((member) => fits(member, depth - 1));
+  for (const key in value) if (!fits(value[key], depth - 1)) return false;
+  return true;
 }
 
 const NOT_FOUND =
@@ -146,7 +164,7 @@ function statusOf(value: Json): Reading['status'] {
     if (/^\s*(?:null|None|nil|\(nil\)|undefined)?\s*$/.test(value) || saysNotFound(value)) return 'missing';
     return /^(?:\w*error|exception)\b[^:]{0,40}:/i.test(value) ? 'failed' : 'found';
   }
-  if (!isObject(value) || Object.keys(value).length > 4 || value.id !== undefined) return 'found';
+  if (!isObject(value) || value.id !== undefined || Object.keys(value).length > 4) return 'found';
   if (value.found === false || value.exists === false || Object.values(value).every((member) => member === null)) {
     return 'missing';
   }

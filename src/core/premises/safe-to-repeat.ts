@@ -63,20 +63,36 @@ const EDITING = wordSet('update set edit patch put move');
 
 /** A read-only hint on a call that plainly edits is wrong, and the scope's own edit must count as its knowledge. */
 function belied(call: Call): boolean {
-  const chosen = Object.entries(call.args).filter(([name]) => isSelector(name));
-  return [call.tool, ...chosen.map(([, value]) => value)].some((name) => {
-    const verb = typeof name === 'string' ? (firstVerb(name) ?? '') : '';
-    return MUTATING.has(verb) || EDITING.has(verb);
-  });
+  return edits(call.tool) || selections(call).some(([, value]) => edits(value));
+}
+
+function edits(name: string): boolean {
+  const verb = firstVerb(name) ?? '';
+  return MUTATING.has(verb) || EDITING.has(verb);
+}
+
+/** The arguments that choose what a call does. */
+function selections({ args }: Call): [name: string, value: string][] {
+  const found: [string, string][] = [];
+  for (const name in args) {
+    const value = args[name];
+    if (typeof value === 'string' && isSelector(name)) found.push([name, value]);
+  }
+  return found;
 }
 
 const DESCRIBES_WRITING =
   /^\W*(?:create|delete|remove|update|insert|append|write|add|replace|edit|send|move|rename|save|mark)s?\s|(?<!(?:not|never|without) )\bmark(?:s|ed|ing)?\b[^.]{0,40}\bas (?:read|seen)\b/i;
 
+const describedAsWriting = new WeakMap<Tool, boolean>();
+
 function saysItWrites(tool: Tool | undefined): boolean {
   const readOnly = hint(tool, 'readOnlyHint');
   if (readOnly === false || (readOnly !== true && hint(tool, 'destructiveHint') === true)) return true;
-  return typeof tool?.description === 'string' && DESCRIBES_WRITING.test(tool.description.slice(0, 400));
+  if (typeof tool?.description !== 'string') return false;
+  if (!describedAsWriting.has(tool))
+    describedAsWriting.set(tool, DESCRIBES_WRITING.test(tool.description.slice(0, 400)));
+  return describedAsWriting.get(tool) === true;
 }
 
 const TICKED = wordSet('in out off box checkbox item task todo');
@@ -110,10 +126,11 @@ const consumes = memoised((name): boolean => words(name).some((word) => CONSUMIN
 
 /** One tool that reads or writes as an argument chooses. Its hints describe the worst that it can do. */
 function choosesToRead(call: Call, tool: Tool | undefined): boolean {
+  const selected = selections(call);
+  if (selected.length === 0) return false;
   const verb = firstVerb(call.tool);
   if (verb !== undefined && verb !== 'manage' && !/^(?:order|comment|record|link|book|store)$/.test(verb)) return false;
-  return Object.entries(call.args).some(([name, value]) => {
-    if (typeof value !== 'string' || !isSelector(name)) return false;
+  return selected.some(([name, value]) => {
     const choices = choicesOf(property(tool?.inputSchema, name)).flatMap(words);
     // Without a list of actions, `mode: read` may as well be a permission to set.
     const dispatches = choices.some((word) => word !== 'write' && isWriting(word));
@@ -133,10 +150,10 @@ export function property(schema: Json | undefined, name: string): JsonObject | u
 }
 
 function argumentWithEffect(args: JsonObject, schema: Json | undefined, tool: string): string | undefined {
-  for (const [name, value] of Object.entries(args)) {
+  for (const name in args) {
+    const value = args[name];
     if (value === undefined || value === null || value === false || value === '') continue;
-    const described = property(schema, name);
-    if (isObject(value) && argumentWithEffect(value, described, tool) !== undefined) return name;
+    if (isObject(value) && argumentWithEffect(value, property(schema, name), tool) !== undefined) return name;
     if (switchesOnEffect(name, value)) return name;
     if (typeof value !== 'string') continue;
     if (choosesEffect(name, value) || carriesStatement(name, value) || savesToFile(name, schema, tool)) return name;
@@ -149,9 +166,10 @@ const SWITCHES = wordSet(
 );
 
 function switchesOnEffect(name: string, value: Json): boolean {
+  if (value !== true && value !== 'true') return false;
   const [first = '', second = ''] = words(name);
   const verb = first === 'auto' || first === 'and' ? second : first;
-  return (value === true || value === 'true') && (MUTATING.has(verb) || SWITCHES.has(verb));
+  return MUTATING.has(verb) || SWITCHES.has(verb);
 }
 
 /** An action must be a reading one. A mode or method is often a mere format, so it only must not be a writing one. */
@@ -169,8 +187,10 @@ function carriesStatement(name: string, value: string): boolean {
   return /sql|query|statement/i.test(name) && STATEMENT.test(value);
 }
 
+const spaced = memoised((name) => words(name).join(' '));
+
 function savesToFile(name: string, schema: Json | undefined, tool: string): boolean {
-  const all = words(name).join(' ');
+  const all = spaced(name);
   if (/^(?:save|write|export|download) (?:to|as)\b|^outfile$|^out(?:put)?$/.test(all)) return !isFormat(schema, name);
   if (!/(?:^| )(?:file|filename|filepath|path|dir|directory|folder)(?: name)?$/.test(all)) return false;
   if (/\b(?:save|out|output|dest|destination|local|export|download|to)\b/.test(all)) return true;

@@ -1,5 +1,6 @@
 import { isList, isObject, type Json, type JsonObject, own } from '../json.js';
 import { isPaging, roleOf } from './fields.js';
+import { flatMap } from './lists.js';
 import { isRequestId } from './noise.js';
 import { isDate, isNumeric, termOf } from './terms.js';
 import { nouns } from './verbs.js';
@@ -14,7 +15,7 @@ export const ANY = null;
 export function locate(value: Json, path: Path): Json[] {
   let nodes: Json[] = [value];
   for (const step of path) {
-    nodes = nodes.flatMap((node): readonly Json[] => {
+    nodes = flatMap(nodes, (node): readonly Json[] => {
       if (typeof step === 'string') {
         const member = isObject(node) ? own(node, step) : undefined;
         return member === undefined ? [] : [member];
@@ -38,26 +39,45 @@ export function isScalar(value: Json | undefined): boolean {
   return typeof value !== 'object' || value === null;
 }
 
+/** What the name of a field says of whether its record goes by it. `needs` holds the nouns that would make it its own. */
+const namingOf = memoised((field) => {
+  const role = isRequestId(field) ? undefined : roleOf(field);
+  if (role !== 'id' && role !== 'reference' && role !== 'name' && role !== 'other') return null;
+  const about = nouns(field);
+  return { role, needs: about.length > 0 ? about.filter((noun) => roleOf(noun) !== 'name') : undefined };
+});
+
 /** The fields that a record goes by, its id first. `kind` holds the nouns for what the record is. */
 export function namesOf(record: JsonObject, kind: readonly string[]): string[] {
   const ids: string[] = [];
   const names: string[] = [];
-  const references: string[] = [];
+  let first: string | undefined;
+  let references = 0;
+  let leading: string | undefined;
   for (const field in record) {
-    const role = roleOf(field);
-    const naming = role === 'id' || role === 'reference' || role === 'name';
-    if ((!naming && role !== 'other') || termOf(record[field]) === undefined || isRequestId(field)) continue;
-    const about = nouns(field);
-    const ofItsKind = about.length > 0 && about.every((noun) => kind.includes(noun) || roleOf(noun) === 'name');
+    leading ??= field;
+    const value = record[field];
+    const naming = isScalar(value) ? namingOf(field) : null;
+    if (!naming) continue;
+    const { role, needs } = naming;
+    const ofItsKind = needs !== undefined && includesAll(kind, needs);
+    if ((role === 'other' && !ofItsKind) || termOf(value) === undefined) continue;
     if (role === 'id') ids.unshift(field);
-    else if (role === 'reference') (ofItsKind ? ids : references).push(field);
-    else if (role === 'name' ? namesItself(field, ofItsKind, kind) : ofItsKind && isWord(record[field]))
-      names.push(field);
+    else if (role === 'reference' && ofItsKind) ids.push(field);
+    else if (role === 'reference') {
+      first ??= field;
+      references++;
+    } else if (role === 'name' ? namesItself(field, ofItsKind, kind) : isWord(value)) names.push(field);
   }
   // With no id of its own kind, a leading or lone reference is what the record is about.
-  const [first] = references;
-  const leads = first !== undefined && (Object.keys(record)[0] === first || references.length + names.length === 1);
-  return ids.length === 0 && leads ? [first, ...names] : [...ids, ...names];
+  if (ids.length === 0 && first !== undefined && (leading === first || references + names.length === 1))
+    ids.push(first);
+  return ids.length === 0 ? names : names.length === 0 ? ids : ids.concat(names);
+}
+
+function includesAll(kind: readonly string[], needed: readonly string[]): boolean {
+  for (const noun of needed) if (!kind.includes(noun)) return false;
+  return true;
 }
 
 function isWord(value: Json | undefined): boolean {
@@ -76,20 +96,23 @@ export function keyOf(list: readonly Json[], kind: readonly string[]): string | 
   const [first] = list;
   if (!isObject(first)) return undefined;
   const named = namesOf(first, kind);
-  const leading = Object.keys(first).slice(0, 1);
-  const guessed = leading.filter((field) => roleOf(field) === 'other' && typeof first[field] === 'string');
-  return (named.length > 0 ? named : guessed).find((field) => {
-    const ids = new Set(list.map((record) => idIn(record, field)));
-    return ids.size === list.length && !ids.has(undefined);
+  const guessed = (field: string): boolean => roleOf(field) === 'other' && typeof first[field] === 'string';
+  return (named.length > 0 ? named : Object.keys(first).slice(0, 1).filter(guessed)).find((field) => {
+    const ids = new Set<string>();
+    return list.every((record, i) => {
+      const id = idIn(record, field);
+      return id !== undefined && ids.add(id).size > i;
+    });
   });
 }
 
 /** An object whose keys are data: like records under their ids. */
 export function isMapOfRecords(object: JsonObject): boolean {
-  const entries = Object.entries(object);
-  if (entries.length === 0 || !entries.every(([, value]) => isObject(value))) return false;
-  const [first = [], second] = entries.slice(0, 2).map(([, value]) => Object.keys(value as JsonObject));
-  return second ? overlap(first, second) : /[^a-zA-Z_]/.test(entries[0]?.[0] ?? '');
+  for (const key in object) if (!isObject(object[key])) return false;
+  const [first, second] = Object.keys(object);
+  if (first === undefined) return false;
+  const fieldsOf = (key: string): string[] => Object.keys(object[key] as JsonObject);
+  return second === undefined ? /[^a-zA-Z_]/.test(first) : overlap(fieldsOf(first), fieldsOf(second));
 }
 
 const WRAPPERS = wordSet(
@@ -101,8 +124,10 @@ const ENVELOPE = wordSet(`
 
 const isEnvelope = memoised((name): boolean => isPaging(name) || ENVELOPE.has(words(name)[0] ?? ''));
 
+const isGeneric = memoised((key): boolean => WRAPPERS.has(key.toLowerCase()));
+
 export function isWrapper(key: string, kind: readonly string[]): boolean {
-  return WRAPPERS.has(key.toLowerCase()) || kind.includes(singular(words(key).at(-1) ?? ''));
+  return isGeneric(key) || kind.includes(singular(words(key).at(-1) ?? ''));
 }
 
 /** The keys that lead through envelopes such as `{ ok, data }` and `{ items, next_cursor }` to what was asked for. */
@@ -122,5 +147,5 @@ export function pathToCore(value: Json, kind: readonly string[], listing: boolea
 
 /** The nouns for what stands under `key`, inside something of the kind `outer`. */
 export function kindUnder(key: string, outer: readonly string[]): readonly string[] {
-  return WRAPPERS.has(key.toLowerCase()) ? [...nouns(key), ...outer] : nouns(key);
+  return isGeneric(key) ? nouns(key).concat(outer) : nouns(key);
 }

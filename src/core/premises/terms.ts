@@ -5,12 +5,24 @@ export function termOf(value: Json | undefined): string | undefined {
   if (typeof value === 'number' || typeof value === 'bigint') return String(value);
   if (typeof value !== 'string' || value.length > 1024) return undefined;
   // Most values are plain words or numbers, which need none of the rest.
-  if (/^(?!true$|false$|null$|None$)[\w-]+$/.test(value)) return value;
+  if (isPlain(value))
+    return value === 'true' || value === 'false' || value === 'null' || value === 'None' ? undefined : value;
   const text = value.trim();
   if (text.includes('\n') || (text.length > 200 && text.includes(' '))) return undefined;
   if (/^(?:|true|false|null|None)$/.test(text)) return undefined;
   if (/^-?\d+\.\d*0$/.test(text)) return text.replace(/\.?0+$/, '');
   return text.replace(/^(?:\.\/|#)(?=.)/, '');
+}
+
+/** Printable ASCII with no space, that neither starts as a path or an anchor does nor ends as a padded fraction may. */
+function isPlain(text: string): boolean {
+  let dotted = false;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code <= 0x23 || code > 0x7e) return false;
+    dotted ||= code === 0x2e;
+  }
+  return dotted ? text[0] !== '.' && !text.endsWith('0') : text !== '';
 }
 
 /** Every table has a row 7, so such a value names nothing by itself. */
@@ -26,13 +38,16 @@ export function isDate(term: string): boolean {
   return /^(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d)(?:$|[T :]\d)/.test(term);
 }
 
+const MIN_DISTINCTIVE = 6;
+
 /** Whether two equal values are unlikely to be a coincidence: an account number, a code, a URL, a mail address. */
 export function isDistinctive(term: string): boolean {
-  if (term.length < 6 || term.includes(' ') || isDate(term)) return false;
+  if (term.length < MIN_DISTINCTIVE || term.includes(' ') || isDate(term)) return false;
   if (isNumeric(term)) return /^\d{6,}$/.test(term) && !term.endsWith('000');
   return /\d/.test(term) || /\w@\w|:\/\/|^www\./.test(term);
 }
 
+const SPACE = 0x20;
 const TOKEN = /[\p{L}\d][\p{L}\d@._:/?=&%+~-]{0,1023}(?:,\d{3}(?!\d)(?:\.\d+)?){0,6}/gu;
 
 /** The words and values in a text, as terms. */
@@ -48,7 +63,24 @@ export function tokensOf(text: string, limit = Number.POSITIVE_INFINITY): string
   return terms;
 }
 
+/** The distinctive values in a text, in order. Only a word with a digit or the marks of an address can hold one. */
+export function distinctiveIn(text: string): string[] {
+  const found: string[] = [];
+  const mark = /[\d@]|:\/\/|www\./g;
+  while (mark.test(text)) {
+    let start = mark.lastIndex - 1;
+    let end = start;
+    while (start > 0 && text.charCodeAt(start - 1) > SPACE) start--;
+    while (end < text.length && text.charCodeAt(end) > SPACE) end++;
+    mark.lastIndex = end;
+    if (end - start < MIN_DISTINCTIVE) continue;
+    for (const token of tokensOf(text.slice(start, end))) if (isDistinctive(token)) found.push(token);
+  }
+  return found;
+}
+
 function termOfToken(token: string): string | undefined {
+  if (!/[.:?=&,-]/.test(token)) return termOf(token);
   let end = token.length;
   while ('.:?-=&'.includes(token[end - 1] ?? 'x')) end--;
   const bare = token.slice(0, end);

@@ -57,7 +57,8 @@ export const isSelector = memoised((name): boolean => SELECTORS.has(words(name).
 
 /** What a call does: the verb in its action argument, else in its tool's name. */
 export function verbOf(call: Call): string | undefined {
-  for (const [name, value] of Object.entries(call.args)) {
+  for (const name in call.args) {
+    const value = call.args[name];
     const verb = typeof value === 'string' && isSelector(name) ? firstVerb(value) : undefined;
     if (verb) return verb;
   }

@@ -1,12 +1,11 @@
 /** The lower-case words of a name in any casing: `getHTTPStatus`, `get-http-status` and `get_http_status` agree. */
-export function words(name: string): string[] {
-  return (
+export const words = memoised(
+  (name): readonly string[] =>
     name
       .slice(0, 200)
       .match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{Lo}+|\d+/gu)
-      ?.map(lower) ?? []
-  );
-}
+      ?.map(lower) ?? [],
+);
 
 function lower(word: string): string {
   return word.toLowerCase();
@@ -28,10 +27,14 @@ export function singular(word: string): string {
 export function memoised<T>(compute: (name: string) => T): (name: string) => T {
   const known = new Map<string, T>();
   return (name) => {
-    if (known.has(name)) return known.get(name) as T;
+    const remembered = known.get(name);
+    if (remembered !== undefined || known.has(name)) return remembered as T;
+    if (name.length > 200) return compute(name);
     if (known.size >= 4096) known.clear();
-    const answer = compute(name);
-    if (name.length <= 200) known.set(name, answer);
+    // A name that was cut from a result would keep all of that result in memory, so it is copied.
+    const copy = ` ${name}`.slice(1);
+    const answer = compute(copy);
+    known.set(copy, answer);
     return answer;
   };
 }

@@ -2,11 +2,12 @@ import type { Call } from '../call.js';
 import type { Json } from '../json.js';
 import { type Argument, argumentsOf, membersOf, scalarsOf } from './arguments.js';
 import { isAddress, isIdLike, roleOf, sameName } from './fields.js';
+import { distinct } from './lists.js';
 import { overlap } from './shape.js';
 import { nounsOfCall } from './sight.js';
-import { isDistinctive, isNumeric, isSmallInteger, termOf, tokensOf } from './terms.js';
+import { distinctiveIn, isDistinctive, isNumeric, isSmallInteger, termOf } from './terms.js';
 import { ADDING, nouns, REMOVING, verbOf } from './verbs.js';
-import { wordSet, words } from './words.js';
+import { memoised, wordSet, words } from './words.js';
 
 /** A write, as the rules see it. */
 export type Write = {
@@ -36,8 +37,11 @@ const MAX_PROSE = 64 * 1024;
 const analysed = new WeakMap<Call, Write>();
 
 export function writeOf(call: Call): Write {
-  const write = analysed.get(call) ?? analyse(call);
-  analysed.set(call, write);
+  let write = analysed.get(call);
+  if (!write) {
+    write = analyse(call);
+    analysed.set(call, write);
+  }
   return write;
 }
 
@@ -51,12 +55,25 @@ function analyse(call: Call): Write {
     (each) => mayName(each) || (effect !== 'adds' && roleOf(each.name) === 'payload' && kind.includes(each.name)),
   );
   const byTerm = new Map<string, Argument[]>();
-  for (const each of candidates) byTerm.set(each.term, [...(byTerm.get(each.term)?.slice(0, 15) ?? []), each]);
-  const texts = scalarsOf(call.args).flatMap((value) =>
-    typeof value === 'string' && /\s/.test(value) ? value.slice(0, MAX_PROSE) : [],
-  );
-  const terms = new Set(all.map(({ term }) => term));
-  const some = (values: readonly string[]): string[] => [...new Set(values)].slice(0, MAX_COPIES);
+  for (const each of candidates) byTerm.set(each.term, byTerm.get(each.term)?.slice(0, 15).concat(each) ?? [each]);
+  const texts: string[] = [];
+  for (const value of scalarsOf(call.args))
+    if (typeof value === 'string' && /\s/.test(value)) texts.push(value.slice(0, MAX_PROSE));
+  const terms = new Set<string>();
+  const distinctive: string[] = [];
+  const phrases: string[] = [];
+  const amounts: string[] = [];
+  for (const argument of all) {
+    const { name, term } = argument;
+    terms.add(term);
+    if (isDistinctive(term)) distinctive.push(term);
+    if (isAddress(name, term)) phrases.push(term);
+    if (isAmount(argument)) amounts.push(term);
+  }
+  for (const text of texts) {
+    for (const value of distinctiveIn(text)) distinctive.push(value);
+    for (const amount of amountsIn(text)) amounts.push(amount);
+  }
   return {
     call,
     verb,
@@ -66,11 +83,15 @@ function analyse(call: Call): Write {
     byTerm,
     terms,
     members: membersOf(call.args),
-    distinctive: some([...terms, ...texts.flatMap((text) => tokensOf(text))].filter(isDistinctive)),
-    phrases: some(all.filter(({ name, term }) => isAddress(name, term)).map(({ term }) => term)),
-    amounts: some([...all.filter(isAmount).map(({ term }) => term), ...texts.flatMap(amountsIn)]),
+    distinctive: some(distinctive),
+    phrases: some(phrases),
+    amounts: some(amounts),
     texts,
   };
+}
+
+function some(values: readonly string[]): readonly string[] {
+  return values.length < 2 ? values : distinct(values).slice(0, MAX_COPIES);
 }
 
 function mayName({ name, term }: Argument): boolean {
@@ -85,21 +106,26 @@ function isAmount({ name, term }: Argument): boolean {
 }
 
 function amountsIn(text: string): string[] {
+  if (!/[$€£¥] ?\d|\.\d/.test(text)) return [];
   const found = text.match(/(?<=[$€£¥] ?)\d[\d,]{0,20}(?:\.\d+)?|(?<![\w.,])\d[\d,]{0,20}\.\d\d?(?!\.?\d)/g) ?? [];
   return found.flatMap((amount) => termOf(amount.replaceAll(',', '')) ?? []);
 }
 
 function effectOf(call: Call, verb: string): Write['effect'] {
   if (REMOVING.has(verb)) return 'removes';
-  const replaces = words(call.tool).some((word) => /^(?:update|replace|overwrite|set)$/.test(word));
-  return ADDING.has(verb) && !replaces && call.args.overwrite !== true ? 'adds' : 'changes';
+  if (!ADDING.has(verb) || call.args.overwrite === true) return 'changes';
+  return words(call.tool).some((word) => /^(?:update|replace|overwrite|set)$/.test(word)) ? 'changes' : 'adds';
 }
 
 const DIRECTIONS = wordSet('source src target destination dest dst new old parent');
 
+const ownNouns = memoised((name) =>
+  nouns(name).filter((noun) => !DIRECTIONS.has(noun) && noun !== 'index' && noun !== 'position'),
+);
+
 /** The nouns for what an argument names: its own, or its tool's where it has none. */
 export function kindOfArgument(name: string, call: { readonly kind: readonly string[] }): readonly string[] {
-  const own = nouns(name).filter((noun) => !DIRECTIONS.has(noun) && noun !== 'index' && noun !== 'position');
+  const own = ownNouns(name);
   return own.length > 0 ? own : call.kind;
 }
 
@@ -133,5 +159,7 @@ export function startsAfresh({ effect, candidates, members }: Write): boolean {
 
 /** The value that the write gives for a field of this name. */
 export function valueFor(write: Pick<Write, 'members'>, field: string): Json | undefined {
-  return write.members.find(([name]) => sameName(name, field) || sameName(name, `new_${field}`))?.[1];
+  return write.members.find(([name]) => sameName(name, field) || sameName(name, renewed(field)))?.[1];
 }
+
+const renewed = memoised((field) => `new_${field}`);

@@ -3,10 +3,11 @@ import type { Finding } from '../../core/finding.js';
 import { equal, isObject, stringify } from '../../core/json.js';
 import { differences } from '../../core/premises/differences.js';
 import { isWitness, type Judgement, judge, judgementOf, unseen } from '../../core/premises/judge.js';
+import { flatMap } from '../../core/premises/lists.js';
 import { namingReads } from '../../core/premises/naming-read.js';
 import { noiseBetween } from '../../core/premises/noise.js';
 import { afterLateWrites } from '../../core/premises/own-write.js';
-import { isNamed, type Premise } from '../../core/premises/premise.js';
+import { comparesRecord, isNamed, type Premise } from '../../core/premises/premise.js';
 import { laterViews } from '../../core/premises/premises.js';
 import type { Reading } from '../../core/premises/reading.js';
 import { sightOf } from '../../core/premises/sight.js';
@@ -22,6 +23,9 @@ import type { Memo, Probed } from './settle.js';
 
 type Step = { readonly write: Write; readonly view: View; readonly mayProbe: MayProbe; readonly recalled: Recalled };
 
+/** A read, its premises, and what the probe showed. */
+type Read = { readonly seen: Seen; readonly premises: readonly Premise[]; readonly before: Reading };
+
 type Judged = {
   readonly seen: Seen;
   readonly before: Reading;
@@ -36,28 +40,30 @@ export async function check(call: Call, view: View, mayProbe: MayProbe): Promise
   const step = { write, view, mayProbe, recalled };
   const { relied, dropped, all } = recalled;
   const others = await bystanders(recalled, view, mayProbe);
-  const looks = await Promise.all([
-    ...[...relied.keys(), ...dropped].map(async (seen) => ({ seen, before: await lookAt(view, seen) })),
-    ...others.map(async (seen) => ({ seen, before: await briefly(lookAt(view, seen)) })),
-  ]);
+  const needed = [...relied.keys()].concat(dropped);
+  const looks = await Promise.all(
+    needed.map((seen) => lookAt(view, seen)).concat(others.map((seen) => briefly(lookAt(view, seen)))),
+  );
 
   const findings: Finding[] = [];
   const probed: Probed[] = [];
-  const judging: Promise<Judged[]>[] = [];
-  for (const { seen, before } of looks) {
+  const reads: Read[] = [];
+  for (const [i, seen] of needed.concat(others).entries()) {
+    const before = looks[i] ?? 'there was no answer';
     const premises = relied.get(seen);
     if (typeof before === 'string') {
-      if (premises || dropped.includes(seen)) findings.push(unverified(seen, before, view));
+      if (i < needed.length) findings.push(unverified(seen, before, view));
       continue;
     }
     probed.push({ resource: seen.resource, before, rules: premises?.map(({ rule }) => rule) ?? [] });
-    if (premises) judging.push(judgeAll(step, seen, premises, before));
-    else if (dropped.includes(seen)) findings.push(...checkDigests(write, seen, before, all, view));
+    if (premises) reads.push({ seen, premises, before });
+    else if (i < needed.length) findings.push(...checkDigests(write, seen, before, all, view));
   }
-  findings.push(...(await findingsOf(step, await Promise.all(judging))));
-  const known = all
-    .filter(({ rule }) => /^(?:document|record|owned|absent)$/.test(rule))
-    .flatMap(({ through }) => through ?? []);
+  if (reads.every(isUnchanged)) for (const { seen } of reads) findings.push(holds(seen));
+  else findings.push(...(await findingsOf(step, await Promise.all(reads.map((read) => judgeAll(step, read))))));
+  const known = flatMap(all, ({ rule, through }) =>
+    through !== undefined && (comparesRecord(rule) || rule === 'absent') ? [through] : [],
+  );
   const nothingToRead =
     findings.length === 0 &&
     startsAfresh(write) &&
@@ -65,15 +71,14 @@ export async function check(call: Call, view: View, mayProbe: MayProbe): Promise
   return { findings, nothingToRead, memo: { probed, known, at: view.at } satisfies Memo };
 }
 
-async function judgeAll(
-  { write, view }: Step,
-  seen: Seen,
-  premises: readonly Premise[],
-  before: Reading,
-): Promise<Judged[]> {
-  // The usual case needs no index of the probe.
-  if (equal(seen.content?.reading, before))
-    return premises.map((premise) => ({ seen, before, premise, judgement: { status: 'holds' } }));
+/** The usual case, which needs no index of the probe. */
+function isUnchanged({ seen, before }: Read): boolean {
+  return equal(seen.content?.reading, before);
+}
+
+async function judgeAll({ write, view }: Step, read: Read): Promise<Judged[]> {
+  const { seen, premises, before } = read;
+  if (isUnchanged(read)) return premises.map((premise) => ({ seen, before, premise, judgement: { status: 'holds' } }));
   const fresh = sightOf(seen.source, before, view.at);
   const extent = seen.facts.written ? 'seen' : undefined;
   return withoutNoise(view, seen, before, (alike) =>

@@ -1,6 +1,6 @@
 import type { Call } from '../../core/call.js';
 import { isIdLike } from '../../core/premises/fields.js';
-import { sightOf } from '../../core/premises/sight.js';
+import { askedBy } from '../../core/premises/sight.js';
 import { isDate, isDistinctive } from '../../core/premises/terms.js';
 import { kindOfArgument, type Write, writeOf } from '../../core/premises/write.js';
 import type { Claims, View } from '../profile.js';
@@ -13,25 +13,35 @@ const MAX_LOCKS = 1024;
 export async function claimsOfWrite(call: Call, view: View, mayProbe: MayProbe): Promise<Claims> {
   const write = writeOf(call);
   const { relied, dropped } = await recall(write, view, mayProbe);
-  const exclusive = write.candidates
-    .filter(({ name, term }) => looksLikeId(name, term, write))
-    .map(({ term }) => lockOf(view.server, term));
-  const shared = dropped.map(({ resource }) => resource);
+  const [exclusive, shared] = [new Set<string>(), new Set<string>()];
+  // Most terms come up several times, and a lock's name is long.
+  const named = new Map<string, string>();
+  const lock = (names: Set<string>, terms: readonly string[] = []): void => {
+    for (const term of terms) {
+      const name = named.get(term) ?? lockOf(view.server, term);
+      named.set(term, name);
+      names.add(name);
+    }
+  };
+  for (const { name, term } of write.candidates) if (looksLikeId(name, term, write)) lock(exclusive, [term]);
+  for (const { resource } of dropped) shared.add(resource);
   for (const [{ resource }, premises] of relied) {
-    shared.push(resource);
+    shared.add(resource);
     for (const { rule, argument, through, sight, spot } of premises) {
-      if (through === undefined) exclusive.push(resource);
+      if (through === undefined) exclusive.add(resource);
+      if (argument) lock(exclusive, [argument.term]);
       // Another agent may name the same record by its other name.
-      const names = argument ? [argument.term, ...(rule === 'exists' ? [] : (spot.ids ?? []))] : [];
-      exclusive.push(...names.map((term) => lockOf(view.server, term)));
-      shared.push(...sight.asked.slice(0, 8).map(({ term }) => lockOf(view.server, term)));
-      if (rule === 'copied') shared.push(...(spot.parent?.ids ?? []).map((term) => lockOf(view.server, term)));
+      if (argument && rule !== 'exists') lock(exclusive, spot.ids);
+      lock(
+        shared,
+        sight.asked.slice(0, 8).map(({ term }) => term),
+      );
+      if (rule === 'copied') lock(shared, spot.parent?.ids);
     }
   }
-  const held = new Set(exclusive);
   return {
-    exclusive: [...held].slice(0, MAX_LOCKS),
-    shared: [...new Set(shared)].filter((name) => !held.has(name)).slice(0, MAX_LOCKS),
+    exclusive: [...exclusive].slice(0, MAX_LOCKS),
+    shared: [...shared].filter((name) => !exclusive.has(name)).slice(0, MAX_LOCKS),
   };
 }
 
@@ -43,7 +53,8 @@ function looksLikeId(name: string, term: string, write: Write): boolean {
 }
 
 export function claimsOfRead(call: Call, view: View): Claims {
-  const { asked } = sightOf(call, { status: 'missing', value: null }, 0);
-  const values = asked.slice(0, MAX_LOCKS).map(({ term }) => lockOf(view.server, term));
+  const values = askedBy(call)
+    .slice(0, MAX_LOCKS)
+    .map(({ term }) => lockOf(view.server, term));
   return { exclusive: [], shared: [resourceOf(view.server, call), ...values] };
 }

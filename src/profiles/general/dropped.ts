@@ -1,17 +1,18 @@
 import type { Finding } from '../../core/finding.js';
-import { digester, digestOfTerm, digestsOf, markOf, valuesOf } from '../../core/premises/digests.js';
+import { byTerm, Digester, valuesOf } from '../../core/premises/digests.js';
 import { naming } from '../../core/premises/named.js';
 import { isNamed, type Premise } from '../../core/premises/premise.js';
 import { premisesOf } from '../../core/premises/premises.js';
 import type { Reading } from '../../core/premises/reading.js';
 import { type Sight, sightOf } from '../../core/premises/sight.js';
+import { hashText } from '../../core/premises/terms.js';
 import { mayMatch, type Write } from '../../core/premises/write.js';
 import type { View } from '../profile.js';
 import { changed, holds, unverified } from './findings.js';
 import type { Seen } from './seen.js';
 
 export function sameDigest(seen: Seen, fresh: Sight, view: View): boolean {
-  return digestsOf(fresh, [], [seen.at, view.at]).whole === seen.facts.whole;
+  return new Digester([seen.at, view.at]).ofWhole(fresh) === seen.facts.whole;
 }
 
 /** The check of a read whose content was dropped. A record's digest cannot tell what in it changed, so all of it counts. */
@@ -29,7 +30,8 @@ export function checkDigests(
       .filter(({ sight, rule }) => sight.at > facts.shownAt && rule !== 'copied' && rule !== 'exists')
       .map(({ through }) => through),
   );
-  const knew = (term: string): boolean => facts.terms[markOf(term)] !== undefined && !reread.has(term);
+  const digests = byTerm(facts);
+  const knew = (term: string): boolean => digests.has(hashText(term)) && !reread.has(term);
   const premises = premisesOf(write, [fresh]).filter(({ through }) => !reread.has(through));
   const owned = write.candidates
     .filter((argument) => knew(argument.term) && mayMatch(argument, write, fresh.core.kind))
@@ -50,10 +52,11 @@ export function checkDigests(
       ),
     ];
 
-  const digest = digester([seen.at, view.at]);
+  const digester = new Digester([seen.at, view.at]);
   const { values } = valuesOf(fresh);
   const differs = (term: string): boolean =>
-    (!fresh.places.has(term) && !values.has(term)) || digestOfTerm(fresh, term, digest) !== facts.terms[markOf(term)];
+    (!fresh.places.has(term) && !values.has(term)) ||
+    digester.ofOwned(fresh.places.get(term) ?? []) !== digests.get(hashText(term));
   const relied = (term: string): boolean => !fresh.places.has(term) || premises.some(({ through }) => through === term);
   if ([...owned, ...copied].some((term) => relied(term) && differs(term))) return [changed(seen, undefined, [])];
   const unknown = premises.some(({ through = '', rule }) => rule !== 'copied' && !knew(through));

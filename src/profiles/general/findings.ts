@@ -19,8 +19,9 @@ function nameOf({ tool }: Call): string {
   return tool === RESOURCE_READ ? 'the resource' : tool;
 }
 
-export function holds(seen: Seen): Finding {
-  return { ...about(seen), status: 'holds' };
+export function holds(read: Seen): Finding {
+  const { resource, seen } = about(read);
+  return { resource, seen, status: 'holds' };
 }
 
 export function unverified(seen: Seen, why: string, view: View, reread = seen.source): Finding {

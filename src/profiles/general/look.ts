@@ -15,10 +15,12 @@ export async function look(view: View, call: Call, plain = false, again = false)
 }
 
 /** Repeats a remembered read. */
-export async function lookAt(view: View, { source, facts }: Seen, again = false): Promise<Reading | string> {
+export function lookAt(view: View, { source, facts }: Seen, again = false): Promise<Reading | string> {
   const lacking = facts.lenient ? undefined : lackedArgument(view, source);
   // A server that ignored the misfit would answer "not found", which must not pass for a change in the data.
-  return lacking === undefined ? look(view, source, facts.plain, again) : `it now requires the argument ${lacking}`;
+  return lacking === undefined
+    ? look(view, source, facts.plain, again)
+    : Promise.resolve(`it now requires the argument ${lacking}`);
 }
 
 const BRIEF_MS = 1000;

@@ -1,11 +1,13 @@
 import type { Call, Catalogue } from '../../core/call.js';
-import { isObject } from '../../core/json.js';
+import { equal, isObject } from '../../core/json.js';
 import { argumentsOf } from '../../core/premises/arguments.js';
 import { isIdLike, roleOf, sameName } from '../../core/premises/fields.js';
+import { distinct, flatMap, groupBy, joined } from '../../core/premises/lists.js';
 import { isNamed, type Premise } from '../../core/premises/premise.js';
 import { laterViews, premisesOf, replaces } from '../../core/premises/premises.js';
 import { enclosing, type Sight } from '../../core/premises/sight.js';
 import { isDistinctive } from '../../core/premises/terms.js';
+import { memoised } from '../../core/premises/words.js';
 import type { Write } from '../../core/premises/write.js';
 import type { View } from '../profile.js';
 import { type Key, keyOf, resourceOf, type Seen, sightIn } from './seen.js';
@@ -36,25 +38,31 @@ type Recollection = Candidates & { readonly catalogue: Catalogue; readonly recal
 const lastRecalled = new WeakMap<Write, Recollection>();
 
 export async function recall(write: Write, view: View, mayProbe: MayProbe): Promise<Recalled> {
-  const found = await candidates(write, view);
+  const any = (await view.knowledge.find(keyOf(view.server, 'any'), LIMITS.any)) as readonly Seen[];
+  // With so few reads there is nothing to search.
+  const few = any.length < LIMITS.any && any.every(({ content }) => content);
+  const { keyed, recent } = few ? { keyed: any, recent: [] } : await candidates(write, view, any);
+  const { catalogue } = view;
   const last = lastRecalled.get(write);
   // It is used once, or a write that is remembered for its repeats would keep these reads in memory.
-  lastRecalled.delete(write);
-  if (last?.catalogue === view.catalogue && identical(last.keyed, found.keyed) && identical(last.recent, found.recent))
+  if (last) lastRecalled.delete(write);
+  if (last?.catalogue === catalogue && identical(last.keyed, keyed) && identical(last.recent, recent))
     return last.recalled;
-  const recalled = premisesIn(found, write, mayProbe);
-  if (!last) lastRecalled.set(write, { catalogue: view.catalogue, recalled, ...found });
+  const recalled = premisesIn({ keyed, recent }, write, mayProbe);
+  if (!last) lastRecalled.set(write, { catalogue, recalled, keyed, recent });
   return recalled;
 }
 
-/** An observation is replaced, never changed. */
+/** An observation is replaced, never changed. A store gives a new copy each time. */
 function identical(these: readonly Seen[], those: readonly Seen[]): boolean {
-  return these.length === those.length && these.every((seen, i) => seen === those[i]);
+  const same = (a: Seen, b: Seen | undefined): boolean =>
+    a === b || (a.at === b?.at && a.resource === b.resource && equal(a.facts, b.facts) && equal(a.content, b.content));
+  return these.length === those.length && these.every((seen, i) => same(seen, those[i]));
 }
 
 function premisesIn({ keyed, recent }: Candidates, write: Write, mayProbe: MayProbe): Recalled {
   const sights = new Map<Sight, Seen>();
-  for (const seen of unique([...keyed, ...recent])) {
+  for (const seen of recent.length > 0 ? unique(keyed.concat(recent)) : keyed) {
     const sight = sightIn(seen);
     if (sight) sights.set(sight, seen);
   }
@@ -62,58 +70,57 @@ function premisesIn({ keyed, recent }: Candidates, write: Write, mayProbe: MayPr
   const all = premisesOf(write, [...sights.keys()]).filter(
     (premise) => !isWritten(premise) || (isNamed(premise) && premise.rule !== 'absent'),
   );
-  const probeable = all.filter(({ sight }) => mayProbe(sight.call));
-  const byTerm = groupBy(
-    probeable.filter((premise) => !isWritten(premise)),
-    ({ through }) => through,
-  );
-  const current = probeable.filter(
-    (premise) => !laterViews(premise, byTerm.get(premise.through) ?? []).some((later) => replaces(later, premise)),
-  );
+  const safe = distinct(all.map(({ sight }) => sight)).filter(({ call }) => mayProbe(call));
+  const probeable = all.filter(({ sight }) => safe.includes(sight));
+  const current = safe.length > 1 ? notReplaced(probeable, isWritten) : probeable;
   const relied = groupBy(current, ({ sight }) => sights.get(sight) as Seen);
   return { relied, all, sights, dropped: keyed.filter((seen) => !seen.content && mayProbe(seen.source)) };
 }
 
-function groupBy<K, V>(values: readonly V[], keyFor: (value: V) => K): Map<K, V[]> {
-  const groups = new Map<K, V[]>();
-  for (const value of values) {
-    const group = groups.get(keyFor(value));
-    if (group) group.push(value);
-    else groups.set(keyFor(value), [value]);
-  }
-  return groups;
+function notReplaced(premises: readonly Premise[], isWritten: (premise: Premise) => boolean): Premise[] {
+  const byTerm = groupBy(
+    premises.filter((premise) => !isWritten(premise)),
+    ({ through }) => through,
+  );
+  return premises.filter(
+    (premise) => !laterViews(premise, byTerm.get(premise.through) ?? []).some((later) => replaces(later, premise)),
+  );
 }
 
-function unique(found: readonly Seen[]): Seen[] {
-  return [...new Map(found.map((seen) => [seen.resource, seen])).values()];
+function unique(found: readonly Seen[]): readonly Seen[] {
+  if (found.length < 2) return found;
+  const byResource = new Map<string, Seen>();
+  for (const seen of found) byResource.set(seen.resource, seen);
+  return [...byResource.values()];
 }
 
-async function find(view: View, key: Key, terms: readonly string[], limit = LIMITS[key]): Promise<Seen[][]> {
-  const found = terms.map((term) => view.knowledge.find(keyOf(view.server, key, term), limit));
-  return (await Promise.all(found)) as Seen[][];
+/** The observations under each of some keys, asked for together. */
+function find(view: View, keys: readonly Query[]): Promise<(readonly Seen[])[]> {
+  const found = keys.map(({ key, term, limit }) => view.knowledge.find(keyOf(view.server, key, term), limit));
+  return Promise.all(found) as Promise<(readonly Seen[])[]>;
 }
 
-async function candidates(write: Write, view: View): Promise<Candidates> {
-  const [any = []] = await find(view, 'any', ['']);
-  // With so few reads there is nothing to search.
-  if (any.length < LIMITS.any && any.every(({ content }) => content)) return { keyed: any, recent: [] };
+type Query = { readonly key: Key; readonly term: string; readonly limit: number };
+
+function queries(key: Key, terms: readonly string[], limit = LIMITS[key]): Query[] {
+  return terms.map((term) => ({ key, term, limit }));
+}
+
+async function candidates(write: Write, view: View, any: readonly Seen[]): Promise<Candidates> {
   const ids = write.candidates.filter(({ name, term }) => isIdLike(name) || isDistinctive(term)).slice(0, MAX_IDS);
-  const terms = [...new Set([...ids, ...write.candidates.slice(0, MAX_OTHERS)].map(({ term }) => term))];
-  const [names, asks, holds, single, wide] = await Promise.all([
-    find(view, 'names', terms),
-    find(view, 'asks', terms),
-    find(view, 'holds', write.distinctive),
-    find(view, 'single', write.effect === 'adds' ? [] : write.kind.length > 0 ? write.kind : ['']),
-    find(view, 'wide', terms.length + write.distinctive.length > 0 ? [''] : []),
-  ]);
-  const crowds = [
-    ...names.filter(({ length }) => length === LIMITS.names),
-    ...asks.filter(({ length }) => length === LIMITS.asks),
-  ];
-  const exact = await sameReadsOf(write, crowds.flat(), view);
+  const terms = distinct(ids.concat(write.candidates.slice(0, MAX_OTHERS)).map(({ term }) => term));
+  const asked = queries('names', terms).concat(
+    queries('asks', terms),
+    queries('holds', write.distinctive),
+    queries('single', write.effect === 'adds' ? [] : write.kind.length > 0 ? write.kind : ['']),
+    queries('wide', terms.length + write.distinctive.length > 0 ? [''] : []),
+  );
+  const found = await find(view, asked);
+  const crowds = found.slice(0, 2 * terms.length).filter(({ length }, i) => length === asked[i]?.limit);
+  if (crowds.length > 0) found.push(await sameReadsOf(write, joined(crowds), view));
   // An amount or a phrase is no key, so its source is looked for among the reads at hand.
   const unkeyed = write.amounts.length + write.phrases.length + write.texts.length > 0;
-  return { keyed: unique([names, asks, holds, single, wide, [exact]].flat(2)), recent: unkeyed ? any : [] };
+  return { keyed: unique(joined(found)), recent: unkeyed ? any : [] };
 }
 
 /** Where many reads share each of a write's terms, as the cells of a grid do, the one that has them all is asked for. */
@@ -134,27 +141,25 @@ async function sameReadsOf(write: Write, crowd: readonly Seen[], view: View): Pr
  * refunded to. They are probed around the write, or its effect on them would look like someone else's to the next.
  */
 export async function bystanders({ relied, all, sights }: Recalled, view: View, mayProbe: MayProbe): Promise<Seen[]> {
-  const targets = [...relied.values()]
-    .flat()
-    .filter(({ rule }) => rule === 'record' || rule === 'owned' || rule === 'parent');
-  const references = targets.slice(0, 8).flatMap(({ rule, spot: { node, ids } }) => {
-    const fields = isObject(node) ? argumentsOf(node) : [];
-    const near = fields.filter(({ listed }) => rule !== 'parent' || !listed);
-    return near.filter(({ name, term }) => isReference(name) && !ids?.includes(term)).map(({ term }) => term);
+  const targets = joined(relied.values()).filter(
+    ({ rule }) => rule === 'record' || rule === 'owned' || rule === 'parent',
+  );
+  const references = flatMap(targets.slice(0, 8), ({ rule, spot: { node, ids } }) => {
+    const fields = isObject(node) ? argumentsOf(node, isReference) : [];
+    const near = fields.filter(({ listed, term }) => (rule !== 'parent' || !listed) && !ids?.includes(term));
+    return near.map(({ term }) => term);
   });
-  const linked = await find(view, 'names', [...new Set(references)].slice(0, 8), 4);
+  const linked = references.length > 0 ? await find(view, queries('names', distinct(references).slice(0, 8), 4)) : [];
   const containers = all
     .filter(({ rule, spot }) => rule === 'owned' && enclosing(spot).length > 0)
-    .flatMap(({ sight }) => sights.get(sight) ?? []);
+    .map(({ sight }) => sights.get(sight) as Seen);
   const probed = [...relied.keys()];
   const isOther = ({ source, facts }: Seen): boolean =>
     !facts.written && mayProbe(source) && !probed.some((seen) => seen.source.tool === source.tool);
-  return unique([...containers, ...linked.flat()])
+  return unique(containers.concat(joined(linked)))
     .filter(isOther)
     .slice(0, MAX_BYSTANDERS);
 }
 
 /** `product_id`, or the bare `sku` in an order's line. */
-function isReference(name: string): boolean {
-  return roleOf(name) === 'reference' || /^(?:sku|code|ref)s?$/i.test(name);
-}
+const isReference = memoised((name): boolean => roleOf(name) === 'reference' || /^(?:sku|code|ref)s?$/i.test(name));

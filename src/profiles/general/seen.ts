@@ -1,10 +1,12 @@
 import type { Call } from '../../core/call.js';
-import { type JsonObject, weigh } from '../../core/json.js';
+import { equal, type JsonObject } from '../../core/json.js';
 import type { Observation } from '../../core/observation.js';
-import { type Digests, digestsOf, markOf, valuesOf } from '../../core/premises/digests.js';
+import { Digester, type Digests, digestsOf, type StoredDigests, valuesOf } from '../../core/premises/digests.js';
+import { distinct } from '../../core/premises/lists.js';
 import { requiredOf } from '../../core/premises/naming-read.js';
 import type { Reading } from '../../core/premises/reading.js';
-import { type Sight, sightOf } from '../../core/premises/sight.js';
+import { Sight, sightOf } from '../../core/premises/sight.js';
+import { hashText } from '../../core/premises/terms.js';
 import { memoised } from '../../core/premises/words.js';
 import { digestOf } from '../../platform/digest.js';
 import type { View } from '../profile.js';
@@ -12,7 +14,7 @@ import type { View } from '../profile.js';
 /** An observation made by the general method: one read, whole. Its `at` moves on with the scope's own writes. */
 export type Seen = Observation<Facts, Content>;
 
-export type Facts = Digests & {
+export type Facts = StoredDigests & {
   /** When the agent itself was shown it. */
   readonly shownAt: number;
   /** Whether the result was taken as plain text, so that a probe is too. */
@@ -40,44 +42,70 @@ export type Key = 'names' | 'asks' | 'holds' | 'single' | 'wide' | 'any';
 /** A stored scope has a row for each key. */
 const MAX_KEYS = 192;
 
+const FIVE_DIGITS = 36 ** 5;
+
+/** A term's digest in base 36. It is spelt in halves, since V8 is slow to spell a number of over 31 bits. */
+function markOf(term: string): string {
+  const digest = hashText(term);
+  const high = Math.floor(digest / FIVE_DIGITS);
+  const low = ((digest - high * FIVE_DIGITS) | 0).toString(36);
+  return high === 0 ? low : (high | 0).toString(36) + low.padStart(5, '0');
+}
+
 const NO_TERM = markOf('');
 
 export function keyOf(server: string, key: Key, term = ''): string {
   return `${server}:${key}:${term === '' ? NO_TERM : markOf(term)}`;
 }
 
+const escaped = memoised(encodeURIComponent);
+
 export function resourceOf(server: string, { tool, args }: Call): string {
-  return `mcp://${encodeURIComponent(server)}/${encodeURIComponent(tool)}/${digestOf(args).slice(0, 32)}`;
+  return `mcp://${escaped(server)}/${escaped(tool)}/${digestOf(args).slice(0, 32)}`;
 }
 
 const shortDigest = memoised((term) => digestOf(term).slice(0, 32));
 
 export function lockOf(server: string, term: string): string {
-  return `id://${encodeURIComponent(server)}/${shortDigest(term)}`;
+  return `id://${escaped(server)}/${shortDigest(term)}`;
 }
 
 type History = Pick<Facts, 'written'> & Pick<Content, 'pending'> & { readonly shownAt?: number };
 
+/** All that an observation holds which depends only on its call and result, and what it took to digest. */
+type Indexed = {
+  readonly server: string;
+  readonly sight: Sight;
+  readonly resource: string;
+  readonly keys: readonly string[];
+  readonly digests: Digests;
+  readonly digester: Digester;
+};
+
+/** The next write most likely relies on the latest read, and the next read often repeats it. */
+let latest: Indexed | undefined;
+/** It outlives the dropping of its content, so it is kept only up to about 8 MB. */
+const MAX_LATEST_WORK = 256 * 1024;
+
 export function observationOf(view: View, source: Call, reading: Reading, history: History = {}): Seen {
   const { shownAt = view.at, written, pending } = history;
-  const sight = sightOf(source, reading, shownAt);
-  const { values, partial } = valuesOf(sight);
-  const digests = digestsOf(sight, values, [view.at]);
-  const plain = typeof reading.value === 'string' && reading.status === 'found';
+  const indexed = index(view, source, reading, shownAt);
+  const { sight, resource, keys, digests, digester } = indexed;
   const content = { reading, pending };
-  // The next write most likely relies on this read.
-  latest = weigh(reading.value) <= MAX_LATEST_BYTES ? { content, sight } : undefined;
+  latest = digester.work <= MAX_LATEST_WORK ? indexed : undefined;
+  // Every write looks into a result that has more terms than keys.
+  if (keys.length > MAX_KEYS) keep(content, sight);
   return {
-    resource: resourceOf(view.server, source),
+    resource,
     at: view.at,
     source,
-    keys: keysOf(view.server, sight, values, partial),
+    keys,
     facts: {
       whole: digests.whole,
-      terms: digests.terms,
+      pairs: digests.pairs,
       partial: digests.partial,
       shownAt,
-      plain,
+      plain: typeof reading.value === 'string' && reading.status === 'found',
       written,
       lenient: lackedArgument(view, source) === undefined ? undefined : true,
       late: pending?.length ? true : undefined,
@@ -86,44 +114,70 @@ export function observationOf(view: View, source: Call, reading: Reading, histor
   };
 }
 
+function index({ server, at }: View, source: Call, reading: Reading, shownAt: number): Indexed {
+  const before = latest?.server === server && isSameCall(latest.sight.call, source) ? latest : undefined;
+  const same = before?.sight.reading === reading ? before : undefined;
+  const sight = new Sight(source, reading, shownAt, same?.sight);
+  const resource = before?.resource ?? resourceOf(server, source);
+  if (same?.digester.timeless)
+    return { server, sight, resource, keys: same.keys, digests: same.digests, digester: same.digester };
+  const { values, partial } = valuesOf(sight);
+  const digester = new Digester([at]);
+  const digests = digestsOf(sight, values, digester);
+  return { server, sight, resource, keys: keysOf(server, sight, values, partial), digests, digester };
+}
+
+function isSameCall(a: Call, b: Call): boolean {
+  return a.tool === b.tool && equal(a.args, b.args);
+}
+
 export function lackedArgument(view: View, call: Call): string | undefined {
   return requiredOf(view.catalogue.get(call.tool)).find((name) => call.args[name] === undefined);
 }
 
 function keysOf(server: string, sight: Sight, values: ReadonlySet<string>, partial: boolean): string[] {
-  const keys = new Set([keyOf(server, 'any')]);
+  const { asked, kind, places } = sight;
+  const keys = [keyOf(server, 'any')];
   let wide = partial;
-  const add = (key: Key, terms: Iterable<string>): void => {
+  const add = (key: Key, terms: Iterable<string>, taken: readonly string[] = []): void => {
     for (const term of terms) {
-      wide ||= keys.size >= MAX_KEYS;
-      if (keys.size >= MAX_KEYS) return;
-      keys.add(keyOf(server, key, term));
+      wide ||= keys.length >= MAX_KEYS;
+      if (keys.length >= MAX_KEYS) return;
+      if (!taken.includes(term)) keys.push(keyOf(server, key, term));
     }
   };
-  const asked = sight.asked.map(({ term }) => term);
-  if (asked.length === 0) add('single', sight.kind.length > 0 ? sight.kind.slice(0, 1) : ['']);
-  add(asked.length === 1 && !sight.many ? 'names' : 'asks', asked);
-  add('names', sight.places.keys());
+  const terms = distinct(asked.map(({ term }) => term));
+  const names = asked.length === 1 && !sight.many;
+  if (asked.length === 0) add('single', [kind[0] ?? '']);
+  add(names ? 'names' : 'asks', terms);
+  add('names', places.keys(), names ? terms : []);
   add('holds', values);
-  if (wide) keys.add(keyOf(server, 'wide'));
-  return [...keys];
+  // A copy has no room to spare.
+  return wide ? keys.concat(keyOf(server, 'wide')) : keys.slice();
 }
 
-// An index is as large as its content and is not counted against the cap, so only the last few are kept.
-const indexed = new Map<Content, Sight>();
-const MAX_INDEXED = 64;
-let latest: { readonly content: Content; readonly sight: Sight } | undefined;
-const MAX_LATEST_BYTES = 8 * 1024 * 1024;
+// An index is as large as its content and is not counted against the cap. So it goes when its content does, and
+// only those of two generations are kept.
+let newer = new WeakMap<Content, Sight>();
+let older = new WeakMap<Content, Sight>();
+let filled = 0;
+const GENERATION = 256 * 1024;
+const LEAST_SHARE = GENERATION / 32;
+
+function keep(content: Content, sight: Sight): void {
+  if (filled >= GENERATION) [older, newer, filled] = [newer, new WeakMap(), 0];
+  newer.set(content, sight);
+  filled += Math.max(LEAST_SHARE, sight.index.size);
+}
 
 /** The indexed content of an observation, unless that has been dropped. */
 export function sightIn({ source, content, facts }: Seen): Sight | undefined {
   if (!content) return undefined;
-  const sight =
-    (latest?.content === content ? latest.sight : indexed.get(content)) ??
-    sightOf(source, content.reading, facts.shownAt);
-  indexed.delete(content);
-  indexed.set(content, sight);
-  if (indexed.size > MAX_INDEXED)
-    for (const oldest of [...indexed.keys()].slice(0, MAX_INDEXED / 2)) indexed.delete(oldest);
+  const last = latest?.sight;
+  if (last?.call === source && last.reading === content.reading && last.at === facts.shownAt) return last;
+  const kept = newer.get(content);
+  if (kept) return kept;
+  const sight = older.get(content) ?? sightOf(source, content.reading, facts.shownAt);
+  keep(content, sight);
   return sight;
 }

@@ -2,12 +2,13 @@ import { type Call, type Result, textOf } from '../../core/call.js';
 import { equal, isObject, type Json } from '../../core/json.js';
 import { argumentsOf, scalarsOf } from '../../core/premises/arguments.js';
 import { differences } from '../../core/premises/differences.js';
-import { digestsOf, valuesOf } from '../../core/premises/digests.js';
+import { byTerm, Digester, digestsOf, valuesOf } from '../../core/premises/digests.js';
 import { isBookkeeping, isIdLike } from '../../core/premises/fields.js';
+import { flatMap } from '../../core/premises/lists.js';
 import { namingReads } from '../../core/premises/naming-read.js';
 import { type Alike, noiseBetween } from '../../core/premises/noise.js';
 import { takeIn, wasWritten, writtenPart } from '../../core/premises/own-write.js';
-import type { Rule } from '../../core/premises/premise.js';
+import { comparesRecord, type Rule } from '../../core/premises/premise.js';
 import { type Reading, readingOf } from '../../core/premises/reading.js';
 import { kindOfRead, sightOf } from '../../core/premises/sight.js';
 import { termOf } from '../../core/premises/terms.js';
@@ -22,7 +23,7 @@ import { observationOf, resourceOf, type Seen } from './seen.js';
 export type Memo = { readonly probed: readonly Probed[]; readonly known: readonly string[]; readonly at: number };
 export type Probed = { readonly resource: string; readonly before: Reading; readonly rules: readonly Rule[] };
 
-type Probe = Probed & { readonly seen: Seen; readonly after: Reading };
+type Probe = Omit<Probed, 'resource'> & { readonly seen: Seen; readonly after: Reading };
 
 const MAX_PENDING = 8;
 
@@ -33,16 +34,15 @@ export async function settle(
   view: View,
   memo: Memo | undefined,
   mayProbe: MayProbe,
-): Promise<void> {
+): Promise<undefined> {
   const answer = result && (await readingOf(call, result));
   // What differs after a failed write is more likely the cause of the failure than its effect.
   if (answer?.error || answer?.status === 'failed') return;
   const write = writeOf(call);
-  const [probes] = await Promise.all([
-    Promise.all((memo?.probed ?? []).map((probed) => probeAgain(probed, view))),
-    answer && rememberWritten(write, answer, memo?.known ?? [], view, mayProbe),
-  ]);
-  const done = probes.filter((probe) => probe !== undefined);
+  const probing = (memo?.probed ?? []).map((probed) => probeAgain(probed, view));
+  const read = answer && readOfWritten(write, answer, memo?.known ?? [], view, mayProbe);
+  if (read) probing.push(rememberWritten(write, answer, read, view));
+  const done = (await Promise.all(probing)).filter((probe) => probe !== undefined);
   const alike = noiseBetween(memo?.at ?? view.at, view.at);
   const showed = done.some(
     ({ before, after }) =>
@@ -58,7 +58,7 @@ async function probeAgain(probed: Probed, view: View): Promise<Probe | undefined
   const seen = (await view.knowledge.get(probed.resource)) as Seen | undefined;
   const after = seen && (await lookAt(view, seen));
   return seen && after && typeof after !== 'string' && after.status !== 'failed'
-    ? { ...probed, seen, after }
+    ? { before: probed.before, rules: probed.rules, seen, after }
     : undefined;
 }
 
@@ -75,10 +75,8 @@ function broughtUp(
   if (before.status === 'failed') return undefined;
   if (!content) return withoutContent(probe, view, checkedAt);
   const earlier = content.pending ?? [];
-  const aimedAt = rules.some(
-    (rule) => rule === 'absent' || (write.effect !== 'adds' && /^(?:document|record|owned)$/.test(rule)),
-  );
-  const pending = [...earlier, ...(hidden && aimedAt ? [write.call.args] : [])].filter(
+  const aimedAt = rules.some((rule) => rule === 'absent' || (write.effect !== 'adds' && comparesRecord(rule)));
+  const pending = (hidden && aimedAt ? [...earlier, write.call.args] : earlier).filter(
     (args) => !isShowing(args, after) || (hidden && args === write.call.args && !hasPayload(write)),
   );
   const noise = noiseBetween(seen.at, checkedAt);
@@ -95,7 +93,8 @@ function broughtUp(
   if (!whole && equal(value, reading.value) && pending.length === earlier.length) return undefined;
   // A comment that someone else changed shows in the text alone, and stays stale like any other difference.
   const text = reading.text === before.text || !equal(reading.value, before.value) ? after.text : reading.text;
-  return observationOf(view, source, whole ? { ...after, text } : { ...reading, value, text: undefined }, history);
+  const shown = text === after.text ? after : { ...after, text };
+  return observationOf(view, source, whole ? shown : { ...reading, value, text: undefined }, history);
 }
 
 function hasPayload(write: Write): boolean {
@@ -117,36 +116,41 @@ function withoutContent({ seen, before, after }: Probe, view: View, checkedAt: n
   const earlier = sightOf(source, before, facts.shownAt);
   const next = observationOf(view, source, after, { shownAt: facts.shownAt });
   if (sameDigest(seen, earlier, { ...view, at: checkedAt })) return next;
-  const was = digestsOf(earlier, valuesOf(earlier).values, [seen.at, checkedAt]).terms;
-  const marks = new Set([...Object.keys(facts.terms), ...Object.keys(next.facts.terms)]);
-  const terms = [...marks].flatMap((mark) => {
-    const digest = was[mark] === facts.terms[mark] ? next.facts.terms[mark] : facts.terms[mark];
-    return digest === undefined ? [] : [[mark, digest] as const];
+  const was = byTerm(digestsOf(earlier, valuesOf(earlier).values, new Digester([seen.at, checkedAt])));
+  const [knew, now] = [byTerm(facts), byTerm(next.facts)];
+  const pairs = flatMap(new Set([...knew.keys(), ...now.keys()]), (term) => {
+    const digest = (was.get(term) === knew.get(term) ? now : knew).get(term);
+    return digest === undefined ? [] : [term, digest];
   });
-  return { ...seen, facts: { ...facts, terms: Object.fromEntries(terms) } };
+  return { ...seen, facts: { ...facts, terms: undefined, pairs } };
 }
 
 /** A write is remembered even if nothing was read first, where the catalogue has a read that names its target. */
-async function rememberWritten(
+function readOfWritten(
   write: Write,
   answer: Reading,
   known: readonly string[],
   view: View,
   mayProbe: MayProbe,
-): Promise<void> {
+): Call | undefined {
   // A title is all that a new thing may be given.
-  if (write.effect === 'removes' || (write.effect === 'changes' && !hasPayload(write))) return;
+  if (write.effect === 'removes' || (write.effect === 'changes' && !hasPayload(write))) return undefined;
   const { args } = write.call;
   const made = write.effect === 'adds' ? sightOf(write.call, answer, view.at).core.node : undefined;
   const values = isObject(made) ? [made, args] : [args];
   const read = namingReads(view.catalogue, write.kind, values).find(mayProbe);
-  if (!read || argumentsOf(read.args).some(({ term }) => known.includes(term))) return;
+  return read && !argumentsOf(read.args).some(({ term }) => known.includes(term)) ? read : undefined;
+}
+
+async function rememberWritten(write: Write, answer: Reading, read: Call, view: View): Promise<undefined> {
+  const { args } = write.call;
   if (await view.knowledge.get(resourceOf(view.server, read))) return;
   const after = await look(view, read);
   if (typeof after === 'string' || after.status !== 'found') return;
   const text = textOf(await view.look(read)).trim();
   if (scalarsOf(args).some((value) => typeof value === 'string' && value.trim() === text)) {
-    return view.knowledge.put(observationOf(view, read, after));
+    await view.knowledge.put(observationOf(view, read, after));
+    return;
   }
   const value = writtenPart(after.value, [args, answer.value]);
   if (value !== undefined)

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../../src/config/limits.js';
+import { readMessages } from '../../src/mcp/http/body.js';
 import { readLines } from '../../src/mcp/stdio/lines.js';
 import { anyText, cutAt, cuts, fuzz, promptly, pump, pumped, soup } from './support/fuzz.js';
 
@@ -37,6 +38,20 @@ test('any bytes are read the same in chunks as whole, and spoil no message after
     const whole = await framed([bytes], from, 50);
     expect(whole.at(-1)).toEqual(last);
     expect(await framed(cutAt(bytes, at), from, 50)).toEqual(whole);
+  });
+});
+
+test('events come out of an HTTP stream as they went in, wherever the chunks end', () => {
+  const texts = fc.array(anyText, { maxLength: 5 });
+  return fuzz(fc.tuple(texts, cuts, fc.constantFrom('\n', '\r\n')), async ([all, at, end]) => {
+    const sent = all.map((text, id) => ({ jsonrpc: '2.0', id, result: { text } }));
+    const data = (message) => JSON.stringify(message, null, 1).replaceAll('\n', `${end}data: `);
+    const stream = sent.map((message) => `: ping${end}data: ${data(message)}${end}${end}`).join('');
+    const response = Readable.from(cutAt(Buffer.from(stream), at), { objectMode: false });
+    const received = [];
+    const reading = { limits: DEFAULT_LIMITS, receive: ({ body }) => received.push(body), blocked: () => false };
+    await readMessages(Object.assign(response, { headers: { 'content-type': 'text/event-stream' } }), reading, {});
+    expect(received).toEqual(sent);
   });
 });
 

@@ -5,6 +5,7 @@ import { stringify as toYaml } from 'yaml';
 import { parseJson } from '../../src/core/parse-json.js';
 import { parsePython } from '../../src/core/premises/python.js';
 import { readingOf } from '../../src/core/premises/reading.js';
+import { membersIn } from '../../src/profiles/filesystem/results.js';
 import { parseTree } from '../../src/profiles/playwright/tree.js';
 import { needProgram } from '../support/programs.js';
 import { anyText, fuzz, promptly, pump, pumped, soup } from './support/fuzz.js';
@@ -62,6 +63,15 @@ test('any result is read, and any text that has no structure stays as it is', as
   await fuzz(soup(PIECES), async (text) => {
     const { value } = await read(text);
     if (typeof value !== 'object') expect(value).toBe(text);
+  });
+});
+
+test("a batch of files is split as it was joined, though a file imitates the next one's heading", () => {
+  const content = soup([...'x\n:', '\n---\n', '\n---\nb:\n', '\n---\nc:\n', 'b: Error - '], 6);
+  return fuzz(fc.tuple(content, content, content), async (texts) => {
+    const places = texts.map((text, i) => ({ label: 'abc'[i], text }));
+    const joined = places.map(({ label, text }) => `${label}:\n${text}\n`).join('\n---\n');
+    expect((await membersIn(joined, places, async ({ text }) => text)).map(({ text }) => text)).toEqual(texts);
   });
 });
 

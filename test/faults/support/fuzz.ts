@@ -1,5 +1,7 @@
+import { getHeapStatistics } from 'node:v8';
 import fc from 'fast-check';
-import { expect, vi } from 'vitest';
+import { beforeAll, expect, vi } from 'vitest';
+import { watch } from './watchdog.cjs';
 
 const runs = Number(process.env.STILLSO_FUZZ_RUNS ?? 100);
 const seed = Number(process.env.STILLSO_FUZZ_SEED ?? 1);
@@ -9,9 +11,16 @@ if (!Number.isInteger(runs) || runs < 1 || !Number.isInteger(seed)) {
 
 vi.setConfig({ testTimeout: 120_000 + 100 * runs });
 
+const restartWatch = watch({ memoryMiB: 512, seconds: 20 });
+// vitest.config.js caps the heap of the files that fuzz.
+beforeAll(() => expect(getHeapStatistics().heap_size_limit).toBeLessThan(512 * 2 ** 20));
+
 /** A costly property takes only a `share` of the runs. */
 export function fuzz(arbitrary, check, share = 1) {
-  const property = fc.asyncProperty(arbitrary, async (value) => void (await check(value)));
+  const property = fc.asyncProperty(arbitrary, async (value) => {
+    restartWatch();
+    await check(value);
+  });
   return fc.assert(property, { seed, numRuns: Math.ceil(runs * share) });
 }
 

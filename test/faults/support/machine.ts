@@ -1,4 +1,4 @@
-import { renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually, puppet, verdictOf } from '../../mcp/support/puppet.js';
@@ -8,8 +8,11 @@ export const DAY = 24 * 3_600_000;
 export const NOTE = { note_id: 'note-1' };
 const PRELOAD = join(import.meta.dirname, 'preload.cjs');
 
-/** One store, one clock and one set of notes, for any number of guards. Each guard's heap is capped. */
-export function machine({ limits = {}, heapMiB = 96, env = {} } = {}) {
+/**
+ * One store, one clock and one set of notes, for any number of guards. Each guard's heap is capped. `memoryMiB` caps all
+ * its memory, and its processor time too. A clock that is `stopped` moves only when it is set.
+ */
+export function machine({ limits = {}, defaults = {}, heapMiB = 96, memoryMiB = 0, stopped = false, env = {} } = {}) {
   const [home, faults] = [scratch(), scratch()];
   const notes = { 'note-1': 'first' };
   const set = (name, value) => {
@@ -18,16 +21,19 @@ export function machine({ limits = {}, heapMiB = 96, env = {} } = {}) {
   };
   set('clock', 0);
   set('sqlite', 0);
-  writeFileSync(join(home, 'stillso.yaml'), JSON.stringify({ limits }));
+  set('memory', memoryMiB);
+  set('stopped', stopped ? Date.now() : 0);
+  writeFileSync(join(home, 'stillso.yaml'), JSON.stringify({ limits, defaults }));
   const NODE_OPTIONS = `--max-old-space-size=${heapMiB} --require ${JSON.stringify(PRELOAD)}`;
   return {
     home,
     notes,
-    /** From now on the clock is this far from the true time. */
+    /** From now on the clock is this far from the true time, or from where it stopped. */
     setClock: (ms) => set('clock', ms),
     /** Every commit that would change the store fails with this result code. 0 ends that. */
     failSqlite: (code) => set('sqlite', code),
-    guard: async () => agent(await puppet({ home, notes, env: { NODE_OPTIONS, STILLSO_TEST_FAULTS: faults, ...env } })),
+    guard: async () =>
+      agent(await puppet({ home, notes, env: { NODE_OPTIONS, STILLSO_TEST_FAULTS: faults, ...env } }), faults),
   };
 }
 
@@ -35,7 +41,7 @@ export function machine({ limits = {}, heapMiB = 96, env = {} } = {}) {
 export const endOf = (response) => verdictOf(response).code ?? verdictOf(response).outcome;
 export const textOf = (response) => response.result.content.map(({ text }) => text).join('\n');
 
-function agent(sides) {
+function agent(sides, faults) {
   const { call, server, notes } = sides;
   const read = () => call('get_note', NOTE);
   const write = (text, key = undefined) => call('update_note', { ...NOTE, text }, key && { 'stillso/key': key });
@@ -47,6 +53,13 @@ function agent(sides) {
     read,
     write,
     applied,
+
+    /** Waits until the guard has run the timers that are due at `ms` on a stopped clock, and read that time so often. */
+    hasSeen: (ms, readings = 0) =>
+      eventually(() => {
+        const seen = JSON.parse(readFileSync(join(faults, `seen-${sides.child.pid}`), 'utf8'));
+        expect([seen.at, seen.readings >= readings]).toEqual([ms, true]);
+      }),
 
     /** Starts a write that the server takes and does not answer until `finish`. */
     async startWrite(text, key = undefined) {
@@ -69,7 +82,8 @@ function agent(sides) {
       await seen;
       const response = write(text);
       const id = await request(1);
-      return { response, answer: () => server.send({ id, result: { content } }) };
+      const answerSettling = async () => server.send({ id: await request(2), result: { content } });
+      return { response, answer: () => server.send({ id, result: { content } }), answerSettling };
     },
 
     /** The guard is whole: it lets a fresh write through, and stops a stale one. */

@@ -9,6 +9,11 @@ const setting = (name) => Number(readFileSync(join(process.env.STILLSO_TEST_FAUL
 
 const realNow = Date.now;
 Date.now = () => realNow() + setting('clock');
+if (setting('stopped')) {
+  const report = join(process.env.STILLSO_TEST_FAULTS, `seen-${process.pid}`);
+  require('./stopped-clock.cjs')(setting('stopped'), () => setting('clock'), report);
+}
+if (setting('memory')) require('./watchdog.cjs').watch({ memoryMiB: setting('memory'), seconds: 30 });
 
 const failingCommits = (Database) =>
   class extends Database {

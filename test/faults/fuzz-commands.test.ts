@@ -1,0 +1,32 @@
+import fc from 'fast-check';
+import { loadModule } from 'libpg-query';
+import { expect, test } from 'vitest';
+import { stepsOfPatch } from '../../src/hosts/hooks/dialects/patch.js';
+import { stepsOfLine } from '../../src/hosts/hooks/shell/line.js';
+import { parseScript } from '../../src/profiles/sql/statement.js';
+import { fuzz, promptly, pump, pumped, soup } from './support/fuzz.js';
+
+const SHELL = [...' \n;|&<>(){}$`"\'\\*a', 'cat ', 'sed -i ', 'git ', 'cd ', 'sh -c ', '<<E\n', '$(', 'if '];
+const PATCH = [
+  ...'\n +-a',
+  '\r\n',
+  '@@',
+  '\n@@\n',
+  '*** Update File: a',
+  '*** Add File: ',
+  '*** Move to: ',
+  '*** End Patch',
+];
+const SQL = [...' \n;(),\'"`[]*=a1', '--', '/*', 'select ', ' from t ', 'update t set ', ' where ', 'with ', ' or '];
+
+test.each([
+  ['shell line', (text) => stepsOfLine(text, '/w', false), ['', 'cat ', 'echo "', 'git add '], SHELL],
+  ['patch', (text) => stepsOfPatch(text, '/w') ?? [], ['', '*** Update File: a\n', '*** Add File: a\n'], PATCH],
+  ['SQLite script', (text) => parseScript(text, 'sqlite'), ['', 'select ', 'delete from t where '], SQL],
+  ['PostgreSQL script', (text) => parseScript(text, 'postgres'), ['', 'select ', 'delete from t where '], SQL],
+])('any %s is read without an error, and no long one takes long', async (_, parse, starts, pieces) => {
+  await loadModule();
+  const read = (text) => expect(Array.isArray(parse(text))).toBe(true);
+  await fuzz(fc.tuple(fc.constantFrom(...starts), soup(pieces)), ([start, rest]) => read(start + rest));
+  await fuzz(pumped(starts, pieces, 60_000), (text) => promptly(() => read(pump(text))), 0.05);
+});

@@ -1,6 +1,6 @@
 import { isIdLike } from './fields.js';
 import { isDistinctive, termOf, tokensOf } from './terms.js';
-import { singular } from './words.js';
+import { memoised, singular } from './words.js';
 
 /** A line of a listing, with the lines that belong to it. */
 export type Entry = {
@@ -19,17 +19,21 @@ const MAX_LINES = 20_000;
 /** Reads a text as a listing. `kind` holds the nouns of the tool that returned it. */
 export function entriesOf(text: string, kind: readonly string[]): Entry[] {
   return blocksOf(text.split('\n', MAX_LINES)).map((block) => {
-    const [first = '', ...rest] = block;
-    const [bullet = '', ordinal] = BULLET.exec(first) ?? [];
-    const line = first.slice(bullet.length).trim();
-    const labelled = [line, ...rest.slice(0, 20)].flatMap((each) => labelledIds(each.slice(0, 400), kind));
-    const heads = [ordinal, ...leadingTerms(line.slice(0, 400)), ...labelled];
-    return { heads: termsOf(heads), text: [line, ...rest].join('\n').trim(), members: listed(line) };
+    const first = block[0] ?? '';
+    const bullet = BULLET.exec(first);
+    const line = first.slice(bullet?.[0].length).trim();
+    const heads = new Set<string>();
+    addTerm(heads, bullet?.[1]);
+    addLeadingTerms(heads, line.slice(0, 400));
+    block[0] = line;
+    for (const each of block.slice(0, 21)) addLabelledIds(heads, each.slice(0, 400), kind);
+    return { heads: [...heads], text: block.length === 1 ? line : block.join('\n').trim(), members: listed(line) };
   });
 }
 
-function termsOf(values: readonly (string | undefined)[]): string[] {
-  return [...new Set(values.map(termOf).filter((term) => term !== undefined))];
+function addTerm(terms: Set<string>, value: string | undefined): void {
+  const term = termOf(value);
+  if (term !== undefined) terms.add(term);
 }
 
 /** A block is a line and those indented under it, or all from one `ID:` line to the next, or one of like paragraphs. */
@@ -65,34 +69,42 @@ function repeatedLabel(lines: readonly string[]): string | undefined {
     : undefined;
 }
 
-function leadingTerms(line: string): (string | undefined)[] {
-  const bare = line.replace(/^\[[ xX]?\]\s*|^\[[A-Z]+\]\s+/, '').replaceAll('**', '');
-  const [cell] = bare.split(/: | [-–—|(=[]|[\t,|=]| {2}/, 1);
+function addLeadingTerms(heads: Set<string>, line: string): void {
+  const unboxed = line.startsWith('[') ? line.replace(/^\[[ xX]?\]\s*|^\[[A-Z]+\]\s+/, '') : line;
+  const bare = unboxed.includes('**') ? unboxed.replaceAll('**', '') : unboxed;
+  const end = bare.search(/: | [-–—|(=[]|[\t,|=]| {2}/);
+  addTerm(heads, end < 0 ? bare : bare.slice(0, end));
   const [first] = tokensOf(bare.slice(0, 200), 1);
-  return [cell, first !== undefined && /[\d_./-]/.test(first) ? first : undefined];
+  if (first !== undefined && /[\d_./-]/.test(first)) addTerm(heads, first);
 }
 
+const LABELLED = /(?:\b([A-Za-z_]{2,30})(: ?|=| #?)|(?<![\w&])#|[([])(?=([\w@./-]*\w))/g;
+const nounOf = memoised((label) => singular(label.toLowerCase()));
+
 /** `ID: 7`, `#7`, `(id=7)`, `Part Number: X1`, `Ticket 7` in a list of tickets, or `(T-100234)`. */
-function labelledIds(line: string, kind: readonly string[]): string[] {
+function addLabelledIds(heads: Set<string>, line: string, kind: readonly string[]): void {
   // Every form has a digit or one of these marks, and most lines of prose have neither.
-  if (!/[\d:=([]/.test(line)) return [];
-  const found = line.matchAll(/(?:\b([A-Za-z_]{2,30})(: ?|=| #?)|(?<![\w&])#|[([])(?=([\w@./-]*\w))/g);
-  return [...found].flatMap(([opening, label, mark, value = '']) => {
-    if (label === undefined) return (opening === '#' ? /\d/.test(value) : isDistinctive(value)) ? value : [];
-    const noun = kind.includes(singular(label.toLowerCase()));
-    if (mark?.startsWith(' ')) return (noun || /^id$/i.test(label) || mark === ' #') && /\d/.test(value) ? value : [];
-    // The `user_id=7` in a line about an order is a reference.
-    const foreign = /._id$|[a-z]Id$/.test(label) && !kind.some((word) => label.toLowerCase().startsWith(word));
-    return noun || (isIdLike(label) && !foreign) ? value : [];
-  });
+  if (!/[\d:=([]/.test(line)) return;
+  for (let found = LABELLED.exec(line); found; found = LABELLED.exec(line))
+    if (isLabelledId(found, kind)) addTerm(heads, found[3]);
+}
+
+function isLabelledId([opening, label, mark, value = '']: RegExpExecArray, kind: readonly string[]): boolean {
+  if (label === undefined) return opening === '#' ? /\d/.test(value) : isDistinctive(value);
+  if (mark?.startsWith(' '))
+    return /\d/.test(value) && (mark === ' #' || /^id$/i.test(label) || kind.includes(nounOf(label)));
+  // The `user_id=7` in a line about an order is a reference.
+  const foreign = /._id$|[a-z]Id$/.test(label) && !kind.some((word) => label.toLowerCase().startsWith(word));
+  return kind.includes(nounOf(label)) || (isIdLike(label) && !foreign);
 }
 
 /** `Teams: red, green, blue`, or the first name of a list that starts on its heading's line. */
 function listed(line: string): string[] {
-  if (line.length > 4000) return [];
-  const parts = line.split(': ');
-  const names = parts.length <= 2 ? (parts.at(-1) ?? '').split(', ') : [];
-  return names.length > 1 || parts.length === 2 ? termsOf(names) : [];
+  const colon = line.indexOf(': ');
+  if (line.length > 4000 || colon !== line.lastIndexOf(': ') || (colon < 0 && !line.includes(', '))) return [];
+  const names = new Set<string>();
+  for (const name of line.slice(colon < 0 ? 0 : colon + 2).split(', ')) addTerm(names, name);
+  return [...names];
 }
 
 /** How one sequence became another, by what was lost and gained. */

@@ -17,7 +17,7 @@ export type Reading = {
 };
 
 const MAX_DEPTH = 64;
-/** The YAML parser is slow, so longer texts are taken as lines. */
+/** The YAML library is slow, so longer texts are taken as lines. */
 const MAX_YAML = 256 * 1024;
 
 /** Parses structured content, else JSON, a Python literal or YAML in the text. `asText` leaves the text as it is. */

@@ -86,7 +86,7 @@ function broughtUp(
   const history = { shownAt: facts.shownAt, pending: pending.length > 0 ? pending.slice(-MAX_PENDING) : undefined };
   if (facts.written && after.status === 'found') {
     const value = writtenPart(after.value, [reading.value, write.call.args, answer]) ?? reading.value;
-    return observationOf(view, source, { status: 'found', value }, { ...history, written: true });
+    return observationOf(view, source, { status: 'found', value: apart(value) }, { ...history, written: true });
   }
   const value = takeIn(reading.value, before.value, after.value, kindOfRead(source), alike) ?? after.value;
   const whole = after.status !== before.status || equal(value, after.value);
@@ -94,7 +94,12 @@ function broughtUp(
   // A comment that someone else changed shows in the text alone, and stays stale like any other difference.
   const text = reading.text === before.text || !equal(reading.value, before.value) ? after.text : reading.text;
   const shown = text === after.text ? after : { ...after, text };
-  return observationOf(view, source, whole ? shown : { ...reading, value, text: undefined }, history);
+  return observationOf(view, source, whole ? shown : { ...reading, value: apart(value), text: undefined }, history);
+}
+
+/** Strings that were cut from a result would keep all its text in memory, uncounted. */
+function apart(value: Json): Json {
+  return structuredClone(value);
 }
 
 function hasPayload(write: Write): boolean {
@@ -154,5 +159,5 @@ async function rememberWritten(write: Write, answer: Reading, read: Call, view: 
   }
   const value = writtenPart(after.value, [args, answer.value]);
   if (value !== undefined)
-    await view.knowledge.put(observationOf(view, read, { status: 'found', value }, { written: true }));
+    await view.knowledge.put(observationOf(view, read, { status: 'found', value: apart(value) }, { written: true }));
 }

@@ -117,8 +117,12 @@ type Handed = { readonly number: number; readonly scope: string };
 
 /** `undefined` if the scope is noted as this owner's, and has taken everything. */
 async function dueTo(sql: Sql, scope: string, owner: string, owners: Owners): Promise<readonly Handed[] | undefined> {
-  const text = 'SELECT taken FROM scope_owners WHERE owner = ? AND scope = ?';
-  const row = await sql.get<{ taken: number }>(text, owner, scope);
+  const row = await sql.get<{ taken: number; latest: number | null }>(
+    `SELECT taken, (SELECT max(number) FROM hand_offs WHERE hand_offs.owner = scope_owners.owner) AS latest
+     FROM scope_owners WHERE owner = ? AND scope = ?`,
+    ...[owner, scope],
+  );
+  if (row && (row.latest ?? 0) <= row.taken) return undefined;
   const handed = owner === receiverOf(owners) ? await handedTo(sql, owner, row?.taken ?? 0) : [];
   return row && handed.length === 0 ? undefined : handed;
 }
@@ -126,8 +130,8 @@ async function dueTo(sql: Sql, scope: string, owner: string, owners: Owners): Pr
 /** Oldest first. */
 async function handedTo(sql: Sql, owner: string, after: number): Promise<Handed[]> {
   const rows = await sql.all<{ number: number; snapshot: number }>(
-    'SELECT number, snapshot FROM hand_offs WHERE owner = ? AND number > ? ORDER BY number DESC LIMIT ?',
-    ...[owner, after, MOST_TAKEN],
+    `SELECT number, snapshot FROM hand_offs WHERE owner = ? AND number > ? ORDER BY number DESC LIMIT ${MOST_TAKEN}`,
+    ...[owner, after],
   );
   return rows.reverse().map(({ number, snapshot }) => ({ number, scope: snapshotScope(snapshot) }));
 }

@@ -62,7 +62,7 @@ function queryOf(c: Context<Env>, route: Route): Fields {
 }
 
 export async function bodyOf(c: Context<Env>, { requestBytes, nesting }: Limits): Promise<Fields> {
-  const bytes = await readBody(c, requestBytes, 'requestBytes');
+  const bytes = await readBody(c.env.incoming, requestBytes, 'requestBytes');
   if (!isUtf8(bytes)) throw new Problem('invalid', 'the body is not valid UTF-8');
   // Trimming drops a byte order mark too.
   const text = bytes.toString().trim() || '{}';

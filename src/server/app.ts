@@ -1,31 +1,41 @@
+import type { RequestListener } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
+import { Problem } from '../coordination/problem.js';
 import { mountApi } from './api.js';
 import { requireToken } from './auth.js';
 import { mountDashboard } from './dashboard/mount.js';
-import type { App, Env, Services } from './env.js';
+import type { Env, Services } from './env.js';
 import { mountGateway } from './gateway/mount.js';
 import { mountHealth } from './health.js';
 import { mountTools } from './mcp/endpoint.js';
 import { mountMetrics } from './metrics.js';
 import { mountOpenApi } from './openapi.js';
-import { requireOwnOrigin } from './origin.js';
+import { originCheck } from './origin.js';
 import { Rates } from './rates.js';
-import { answerWithProblems } from './respond.js';
+import { answerWithProblems, problemResponse } from './respond.js';
 
 /** Order matters: a route that is mounted before `requireToken` is open to anyone, unless it checks for itself. */
-export function createApp(services: Services): App {
+export function createListener(services: Services): RequestListener {
   const app = new Hono<Env>({ strict: false });
   answerWithProblems(app);
-  app.use(requireOwnOrigin(services));
+  const checkOrigin = originCheck(services);
+  app.use((c, next) => {
+    checkOrigin(c.env.incoming);
+    return next();
+  });
   mountHealth(app, services);
   mountDashboard(app, services);
   const rates = new Rates(services.gate.limits.requestsPerSecond);
-  mountGateway(app, services, rates);
+  const direct = mountGateway(app, services, rates);
 
   app.use(requireToken(services), rates.middleware);
   mountOpenApi(app);
   mountMetrics(app, services);
   mountApi(app, services);
   mountTools(app, services);
-  return app;
+
+  const errorHandler = (): Response => problemResponse(new Problem('invalid', 'the URL or the Host is malformed'));
+  const routed = getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler });
+  return (incoming, out) => void (direct.get(incoming.url ?? '') ?? routed)(incoming, out);
 }

@@ -10,6 +10,7 @@ import { allowOnly } from './respond.js';
 
 type About = { name: string; help: string; labelNames: string[]; registers: Registry[] };
 
+const BATCH = 64;
 const MOST_SERVERS = 100;
 const OTHER_SERVERS = '(other)';
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 600, 3600];
@@ -34,6 +35,7 @@ export function mountMetrics(app: App, { gate }: Services): void {
 export class Meters {
   readonly #registry = new Registry();
   readonly #servers = new Map<string, string>();
+  readonly #uncounted: Entry[] = [];
   readonly #verdicts = new Counter(
     this.#about('verdicts_total', 'Finished uses, by verdict.', ['kind', 'outcome', 'code', 'assurance']),
   );
@@ -61,7 +63,28 @@ export class Meters {
     }
   }
 
+  /** It is counted in a batch, off the call's path. */
   count(entry: Entry): void {
+    if (this.#uncounted.push(entry) === BATCH) setImmediate(() => this.#catchUp());
+  }
+
+  /** The counters matter most while the store is failing, so then only its gauge is left out. */
+  async text(store: Store): Promise<string> {
+    const rows = await store.read(countHeld).catch(() => undefined);
+    this.#catchUp();
+    this.#held.reset();
+    if (rows) {
+      for (const server of this.#servers.values()) this.#held.set({ server }, 0);
+      for (const { server, held } of rows) this.#held.inc({ server: this.#labelOf(server) }, held);
+    }
+    return this.#registry.metrics();
+  }
+
+  #catchUp(): void {
+    for (const entry of this.#uncounted.splice(0)) this.#count(entry);
+  }
+
+  #count(entry: Entry): void {
     const reading = readingOf(entry);
     if (!reading && entry.kind === 'event') return;
     const server = this.#labelOf(entry.server);
@@ -76,17 +99,6 @@ export class Meters {
     if (reading.used) this.#check({ server, of: 'artifact' }, reading);
     const premises = premiseReadingOf(entry);
     if (premises) this.#check({ server, of: 'premise' }, premises);
-  }
-
-  /** The counters matter most while the store is failing, so then only its gauge is left out. */
-  async text(store: Store): Promise<string> {
-    const rows = await store.read(countHeld).catch(() => undefined);
-    this.#held.reset();
-    if (rows) {
-      for (const server of this.#servers.values()) this.#held.set({ server }, 0);
-      for (const { server, held } of rows) this.#held.inc({ server: this.#labelOf(server) }, held);
-    }
-    return this.#registry.metrics();
   }
 
   #check(labels: { server: string; of: string }, check: Check): void {

@@ -17,21 +17,24 @@ export class Rates {
     this.#perSecond = perSecond;
   }
 
-  /** Counts one request, or gives the 429 for it. */
-  refusal(credential: string): Response | undefined {
+  /** Counts one request, or gives the problem and the headers of its 429. */
+  refusal(credential: string): [Problem, Record<string, string>] | undefined {
     const now = performance.now();
     const paidAt = Math.max(this.#paidAt.get(credential) ?? 0, now) + 1000 / this.#perSecond;
     const earlyMs = paidAt - now - BURST_MS;
     if (earlyMs > 0) {
       const detail = `this caller makes more than ${this.#perSecond} requests a second (limits.requestsPerSecond)`;
-      return problemResponse(new Problem('too-fast', detail), { 'retry-after': String(Math.ceil(earlyMs / 1000)) });
+      return [new Problem('too-fast', detail), { 'retry-after': String(Math.ceil(earlyMs / 1000)) }];
     }
     if (this.#paidAt.set(credential, paidAt).size > this.#sweepAt) this.#sweep(now);
     return undefined;
   }
 
   /** For the routes that come after authentication. */
-  readonly middleware: MiddlewareHandler<Env> = async (c, next) => this.refusal(c.var.principal.credential) ?? next();
+  readonly middleware: MiddlewareHandler<Env> = async (c, next) => {
+    const refusal = this.refusal(c.var.principal.credential);
+    return refusal ? problemResponse(...refusal) : next();
+  };
 
   #sweep(now: number): void {
     for (const [credential, paidAt] of this.#paidAt) if (paidAt < now) this.#paidAt.delete(credential);

@@ -1,12 +1,15 @@
+import type { ServerResponse } from 'node:http';
 import { Problem, problemOf } from '../coordination/problem.js';
 import { messageOf } from '../core/errors.js';
-import { type Json, stringify } from '../core/json.js';
+import { type Json, type JsonObject, stringify } from '../core/json.js';
 import { oneLine } from '../core/printable.js';
 import { warn } from '../platform/warn.js';
 import type { App } from './env.js';
 
 // Answers hold tokens and others' text: no cache may keep one, and no browser may take one for a page.
 export const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+
+export const CHALLENGE = { 'www-authenticate': 'Bearer realm="stillso"' };
 
 export function json(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
   const all = { 'content-type': 'application/json', ...PRIVATE, ...headers };
@@ -20,9 +23,21 @@ export function empty(status: number): Response {
 export function problemResponse(problem: Problem, headers: Record<string, string> = {}): Response {
   return json(problem.toJSON(), problem.status, {
     'content-type': 'application/problem+json',
-    ...(problem.status === 401 && { 'www-authenticate': 'Bearer realm="stillso"' }),
+    ...(problem.status === 401 && CHALLENGE),
     ...headers,
   });
+}
+
+/** For a route that writes to the socket itself. `more` adds members to the document. */
+export function sendProblem(
+  out: ServerResponse,
+  problem: Problem,
+  headers: Record<string, string> = {},
+  more: JsonObject = {},
+): void {
+  const text = stringify({ ...problem.toJSON(), ...more });
+  const about = { 'content-type': 'application/problem+json', 'content-length': Buffer.byteLength(text) };
+  out.writeHead(problem.status, { ...PRIVATE, ...about, ...headers }).end(text);
 }
 
 /** What the caller is told of an error. A fault of our own is described only on stderr. */

@@ -1,19 +1,17 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
 import { openCoordination } from '../coordination/open.js';
-import { Problem } from '../coordination/problem.js';
 import { codeOf, InputError, messageOf } from '../core/errors.js';
 import { type GateOptions, openGate } from '../gate/open.js';
 import { withSpans } from '../gate/spans.js';
 import { reach } from '../mcp/reach.js';
 import { stateHome } from '../platform/home.js';
-import { createApp } from './app.js';
+import { createListener } from './app.js';
 import { Logins } from './dashboard/login.js';
 import type { Services } from './env.js';
+import { optimiseSooner } from './optimise.js';
 import { hostnameOf, isLoopback } from './origin.js';
-import { problemResponse } from './respond.js';
 
 export type ServeOptions = GateOptions & {
   readonly host: string;
@@ -37,6 +35,7 @@ const REACHED_AT: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1'
 export async function serve(options: ServeOptions): Promise<Serving> {
   const { host, operatorToken, noAuth } = options;
   if (noAuth && !isLoopback(host)) throw new InputError(`--no-auth needs a loopback address, and ${host} is not one`);
+  optimiseSooner();
   const gate = withSpans(await openGate({ reach, ...options }));
   const logins = new Logins(operatorToken);
   const coordination = openCoordination(gate.store, gate.config, options.home ?? stateHome());
@@ -56,7 +55,7 @@ export async function serve(options: ServeOptions): Promise<Serving> {
   try {
     // A store that cannot be opened is better reported now than to the first caller.
     await gate.store.read(async () => {});
-    const app = createApp({
+    const listener = createListener({
       gate,
       logins,
       coordination,
@@ -66,8 +65,7 @@ export async function serve(options: ServeOptions): Promise<Serving> {
       closing: closing.signal,
       onClose,
     });
-    const errorHandler = (): Response => problemResponse(new Problem('invalid', 'the URL or the Host is malformed'));
-    server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false, errorHandler }));
+    server.on('request', listener);
     const { address, port } = await listen(server, options);
     const url = `http://${hostnameOf(REACHED_AT[address] ?? address)}:${port}`;
     coordination.listening(url);

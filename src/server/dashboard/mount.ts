@@ -39,11 +39,11 @@ export function mountDashboard(app: App, services: Services): void {
   mountShell(app);
 
   app.post('/dashboard/session', async (c) => {
-    if (!logins.redeem(bearerOf(c))) await requireOperator(c, services);
+    if (!logins.redeem(bearerOf(c.env.incoming))) await requireOperator(c, services);
     return json({ session: logins.newSession() }, 201);
   });
   app.use('/dashboard/*', async (c, next) => {
-    if (!logins.isSession(bearerOf(c))) await requireOperator(c, services);
+    if (!logins.isSession(bearerOf(c.env.incoming))) await requireOperator(c, services);
     await next();
   });
 
@@ -67,7 +67,7 @@ export function mountDashboard(app: App, services: Services): void {
 }
 
 async function requireOperator(c: Context<Env>, { gate, operatorToken }: Services): Promise<void> {
-  const principal = await authenticate(gate.store, bearerOf(c), operatorToken);
+  const principal = await authenticate(gate.store, bearerOf(c.env.incoming), operatorToken);
   if (!principal) throw new Problem('unauthenticated', 'the token is wrong, or the login has ended', 'Authorization');
   if (principal.kind !== 'operator') throw new Problem('forbidden', 'only the operator may use the dashboard');
 }

@@ -1,11 +1,12 @@
-import type { Context } from 'hono';
+import type { IncomingMessage } from 'node:http';
 import type { Issuer } from '../../config/remote-schema.js';
 import { authenticate, type Principal } from '../../coordination/principal.js';
 import { Problem } from '../../coordination/problem.js';
 import type { JsonObject } from '../../core/json.js';
 import { bearerOf } from '../auth.js';
-import type { Env, Services } from '../env.js';
+import type { Services } from '../env.js';
 import { isLoopback } from '../origin.js';
+import { CHALLENGE } from '../respond.js';
 import { Issuers } from './jwt.js';
 
 export const METADATA = '/.well-known/oauth-protected-resource';
@@ -26,10 +27,10 @@ export class Callers {
   }
 
   /** It throws a problem for a caller who is not admitted to this server. */
-  async identify(c: Context<Env>, server: string): Promise<Principal> {
+  async identify(incoming: IncomingMessage, server: string): Promise<Principal> {
     const { gate, operatorToken, noAuth } = this.#services;
-    if (noAuth && c.env.incoming.headers.authorization === undefined && isFromThisMachine(c)) return ANONYMOUS;
-    const token = bearerOf(c);
+    if (noAuth && incoming.headers.authorization === undefined && isFromThisMachine(incoming)) return ANONYMOUS;
+    const token = bearerOf(incoming);
     const principal = await authenticate(gate.store, token, operatorToken);
     if (principal) return principal;
     if (this.#issuers.length === 0 || token.split('.').length !== 3) {
@@ -39,10 +40,10 @@ export class Callers {
   }
 
   /** RFC 9728: where a client gets a token for this server. */
-  metadata(c: Context<Env>, server: string): JsonObject | undefined {
+  metadata(incoming: IncomingMessage, server: string): JsonObject | undefined {
     const issuers = this.#issuersFor(server);
     if (issuers.length === 0) return undefined;
-    const url = originOf(c) + pathOf(server);
+    const url = originOf(incoming) + pathOf(server);
     // A client asks for a token by this name, and accepts only one that its URL starts with.
     const audience = issuers.find((each) => `${url}/`.startsWith(each.audience.replace(/\/?$/, '/')))?.audience;
     const scopes = [...new Set(issuers.flatMap(({ scope }) => scope?.split(' ') ?? []))];
@@ -55,9 +56,9 @@ export class Callers {
   }
 
   /** The headers of a 401. */
-  challenge(c: Context<Env>, server: string): Record<string, string> {
-    if (this.#issuersFor(server).length === 0) return {};
-    const url = originOf(c) + METADATA + pathOf(server);
+  challenge(incoming: IncomingMessage, server: string): Record<string, string> {
+    if (this.#issuersFor(server).length === 0) return CHALLENGE;
+    const url = originOf(incoming) + METADATA + pathOf(server);
     return { 'www-authenticate': `Bearer realm="stillso", resource_metadata="${url}"` };
   }
 
@@ -66,18 +67,17 @@ export class Callers {
   }
 }
 
-function pathOf(server: string): string {
+export function pathOf(server: string): string {
   return `/mcp/${encodeURIComponent(server)}`;
 }
 
 /** The Host is known to be one of the server's own by now. */
-function originOf({ env: { incoming } }: Context<Env>): string {
-  return `${incoming.headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${incoming.headers.host}`;
+function originOf({ headers }: IncomingMessage): string {
+  return `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${headers.host}`;
 }
 
 /** A proxy on this machine makes the whole network look local, so what it has forwarded does not count. */
-function isFromThisMachine({ env: { incoming } }: Context<Env>): boolean {
-  const { headers, socket } = incoming;
+function isFromThisMachine({ headers, socket }: IncomingMessage): boolean {
   const local = isLoopback(socket.remoteAddress ?? '') && isLoopback(headers.host?.replace(/:\d+$/, '') ?? '');
   return local && FORWARDING.every((name) => headers[name] === undefined);
 }

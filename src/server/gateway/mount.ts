@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import type { Context } from 'hono';
 import { callerOf } from '../../coordination/principal.js';
 import { Problem, problemOf } from '../../coordination/problem.js';
 import { isObject } from '../../core/json.js';
@@ -18,10 +18,11 @@ import {
   PARSE_ERROR,
 } from '../../mcp/wire/message.js';
 import { readBody } from '../body.js';
-import type { App, Env, Services } from '../env.js';
+import type { App, Services } from '../env.js';
+import { originCheck } from '../origin.js';
 import type { Rates } from '../rates.js';
-import { empty, explain, json, problemResponse } from '../respond.js';
-import { ANONYMOUS, Callers, METADATA } from './callers.js';
+import { explain, json, PRIVATE, sendProblem } from '../respond.js';
+import { ANONYMOUS, Callers, METADATA, pathOf } from './callers.js';
 import { Legacy } from './legacy.js';
 import { serveModern } from './modern.js';
 import { Offer } from './offer.js';
@@ -32,37 +33,50 @@ type Served = { readonly offer: Offer; readonly legacy: Legacy };
 const EMPTY: Fault = { kind: 'fault', code: PARSE_ERROR, reason: 'is empty' };
 const MODERN_BATCH: Fault = { kind: 'fault', code: INVALID_REQUEST, reason: 'is a batch, which only legacy allows' };
 
-/** Each configured server at /mcp/NAME. It admits callers by itself, since holders of a JWT get no further. */
-export function mountGateway(app: App, services: Services, rates: Rates): void {
+/** A caller who was refused may go on sending for this long, since many read the answer only afterwards. */
+const LINGER_MS = 2000;
+
+/**
+ * Each configured server at /mcp/NAME. It admits callers by itself, since holders of a JWT get no further. It gives
+ * a listener for each server's path, with which a call can skip the router and its web `Request`.
+ */
+export function mountGateway(app: App, services: Services, rates: Rates): ReadonlyMap<string, RequestListener> {
   const { closing } = services;
+  const checkOrigin = originCheck(services);
   const callers = new Callers(services);
   const served = openOffers(services);
   // Every standing stream listens to it.
   setMaxListeners(0, closing);
 
-  app.get(`${METADATA}/mcp/:name`, (c, next) => {
-    const metadata = callers.metadata(c, c.req.param('name'));
-    return metadata ? json(metadata) : next();
-  });
-
-  app.all('/mcp/:name', async (c) => {
-    const name = c.req.param('name');
+  const answer = async (name: string, incoming: IncomingMessage, out: ServerResponse): Promise<void> => {
     try {
-      const principal = await callers.identify(c, name);
+      checkOrigin(incoming);
+      const principal = await callers.identify(incoming, name);
       const tooFast = rates.refusal(principal.credential);
-      if (tooFast) return tooFast;
+      if (tooFast) return sendProblem(out, ...tooFast);
       const server = served.get(name);
       if (!server) throw new Problem('not-found', `no server named ${oneLine(name)} has a command or a url`);
       const stillAllowed = (): Promise<boolean> =>
-        callers.identify(c, name).then(Boolean, (error) => problemOf(error)?.code === 'unavailable');
+        callers.identify(incoming, name).then(Boolean, (error) => problemOf(error)?.code === 'unavailable');
       const owner = principal.kind === 'operator' || principal === ANONYMOUS;
-      const { incoming, outgoing: out } = c.env;
       const visit = { headers: incoming.headers, out, door: callerOf(principal), owner, closing, stillAllowed };
-      return (await dispatch(c, server, visit)) ?? RESPONSE_ALREADY_SENT;
+      await dispatch(incoming, server, visit);
     } catch (error) {
-      return refuse(c, explain(error), () => callers.challenge(c, name));
+      refuse(out, explain(error), () => callers.challenge(incoming, name));
+    } finally {
+      if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER_MS).unref();
     }
+  };
+
+  app.get(`${METADATA}/mcp/:name`, (c, next) => {
+    const metadata = callers.metadata(c.env.incoming, c.req.param('name'));
+    return metadata ? json(metadata) : next();
   });
+  app.all('/mcp/:name', async (c) => {
+    await answer(c.req.param('name'), c.env.incoming, c.env.outgoing);
+    return RESPONSE_ALREADY_SENT;
+  });
+  return new Map([...served.keys()].map((name) => [pathOf(name), (incoming, out) => answer(name, incoming, out)]));
 }
 
 function openOffers({ gate, closing, onClose }: Services): Map<string, Served> {
@@ -84,38 +98,34 @@ function openOffers({ gate, closing, onClose }: Services): Map<string, Served> {
   return served;
 }
 
-/** It gives nothing if the response is being written to the socket. */
-async function dispatch(c: Context<Env>, { offer, legacy }: Served, visit: Visit): Promise<Response | undefined> {
-  const { method } = c.req;
-  const { headers, closing } = visit;
+async function dispatch(incoming: IncomingMessage, { offer, legacy }: Served, visit: Visit): Promise<void> {
+  const { method } = incoming;
+  const { headers, out, closing } = visit;
   if (method !== 'POST') {
     if (headers[SESSION_HEADER] === undefined || (method !== 'GET' && method !== 'DELETE')) {
       const problem = new Problem('method', 'this path takes POST, and GET and DELETE with an Mcp-Session-Id');
-      return problemResponse(problem, { allow: 'POST, GET, DELETE' });
+      return sendProblem(out, problem, { allow: 'POST, GET, DELETE' });
     }
     if (method === 'GET' && closing.aborted) throw shuttingDown();
-    if (method === 'GET') legacy.get(visit);
-    else legacy.delete(visit);
-    return undefined;
+    return method === 'GET' ? legacy.get(visit) : legacy.delete(visit);
   }
 
   const { messageBytes, nesting } = offer.gate.limits;
-  const frame = decode(await readBody(c, messageBytes, 'messageBytes'), 'client', nesting) ?? EMPTY;
-  if (frame.kind === 'fault') return malformed(frame);
+  const frame = decode(await readBody(incoming, messageBytes, 'messageBytes'), 'client', nesting) ?? EMPTY;
+  if (frame.kind === 'fault') return malformed(out, frame);
   const messages = frame.kind === 'batch' ? frame.members : [frame];
   const unanswerable = messages.map(faultIn).find(Boolean);
-  if (unanswerable) return malformed(unanswerable);
+  if (unanswerable) return malformed(out, unanswerable);
   const asks = messages.some(({ id, method }) => id !== undefined && method !== undefined);
   // A call that is being drained may still need an answer to its question, or a cancellation.
   if (asks && closing.aborted) throw shuttingDown();
   const opens = frame.kind === 'message' && frame.method === 'initialize';
   const declared = !opens && headers[SESSION_HEADER] === undefined && `${headers[VERSION_HEADER] ?? ''}` >= '2026';
   if (!declared && !messages.some(({ meta }) => isModern(meta))) await legacy.post(visit, frame);
-  else if (frame.kind === 'batch') return malformed(MODERN_BATCH);
+  else if (frame.kind === 'batch') return malformed(out, MODERN_BATCH);
   // A modern client cancels by closing its request, and has nothing else to tell a server.
-  else if (!asks) return empty(202);
+  else if (!asks) out.writeHead(202, PRIVATE).end();
   else await serveModern(offer, visit, frame);
-  return undefined;
 }
 
 /** A server on stdio drops these without a word, which would leave the request, and its process, waiting for ever. */
@@ -134,21 +144,19 @@ function faultIn({ id, method, body }: Message): Fault | undefined {
 }
 
 /** It is a problem document and a JSON-RPC error at once, since clients look for either. */
-function malformed({ id, code, reason }: Fault): Response {
+function malformed(out: ServerResponse, { id, code, reason }: Fault): void {
   const detail = `the message ${reason}`;
-  const body = { ...new Problem('invalid', detail).toJSON(), ...failure(id, code, detail).body };
-  return json(body, 400, { 'content-type': 'application/problem+json' });
+  sendProblem(out, new Problem('invalid', detail), {}, failure(id, code, detail).body);
 }
 
-function refuse(c: Context<Env>, problem: Problem, challenge: () => Record<string, string>): Response {
-  const { outgoing } = c.env;
-  if (outgoing.headersSent) {
-    if (!outgoing.writableEnded) outgoing.destroy();
-    return RESPONSE_ALREADY_SENT;
+function refuse(out: ServerResponse, problem: Problem, challenge: () => Record<string, string>): void {
+  if (out.headersSent) {
+    if (!out.writableEnded) out.destroy();
+    return;
   }
-  outgoing.removeHeader(SESSION_HEADER);
-  if (problem.status === 401) return problemResponse(problem, challenge());
-  return problemResponse(problem, problem.status === 429 || problem.status === 503 ? { 'retry-after': '1' } : {});
+  out.removeHeader(SESSION_HEADER);
+  if (problem.status === 401) sendProblem(out, problem, challenge());
+  else sendProblem(out, problem, problem.status === 429 || problem.status === 503 ? { 'retry-after': '1' } : {});
 }
 
 function shuttingDown(): Problem {

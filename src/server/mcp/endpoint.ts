@@ -23,7 +23,7 @@ export function mountTools(app: App, services: Services): void {
 
   app.post('/mcp', async (c) => {
     const { requestBytes, nesting } = services.gate.limits;
-    const incoming = decode(await readBody(c, requestBytes, 'requestBytes'), 'client', nesting);
+    const incoming = decode(await readBody(c.env.incoming, requestBytes, 'requestBytes'), 'client', nesting);
     if (!incoming) return json(failure(undefined, PARSE_ERROR, 'the body is empty').body, 400);
     if (incoming.kind === 'fault') {
       return json(failure(incoming.id, incoming.code, `the message ${incoming.reason}`).body, 400);

@@ -5,6 +5,7 @@ import { stillso } from '../support/cli.js';
 import { realServer } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
 import { send } from '../support/serve.js';
+import { vacatedUrl } from './support/http-door.js';
 import { ask, call, post } from './support/modern.js';
 import { clientAt, eventually, isRunning, NOTE, office } from './support/office.js';
 import { launchServe } from './support/processes.js';
@@ -271,7 +272,7 @@ test('--no-auth opens the gateway, and nothing else, to this machine alone', asy
 });
 
 test('a secret that is not set stops serve at its start', async () => {
-  const servers = { far: { url: 'http://127.0.0.1:1/', headers: { 'X-Key': `\${NOT_SET}` } } };
+  const servers = { far: { url: await vacatedUrl(), headers: { 'X-Key': `\${NOT_SET}` } } };
   await expect(launchServe(scratch(), { servers })).rejects.toThrow(/exited with 2.*servers\.far.*NOT_SET/);
 });
 

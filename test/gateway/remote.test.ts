@@ -1,17 +1,19 @@
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { BIN, guardEnv, stillso } from '../support/cli.js';
 import { connect } from '../support/client.js';
 import { scratch } from '../support/scratch.js';
-import { listenHttp } from './support/http-door.js';
+import { vacatedUrl } from './support/http-door.js';
 import { startIssuer } from './support/issuer.js';
 import { ask } from './support/modern.js';
 import { clientOn, desk, NOTE } from './support/office.js';
 import { launchServe } from './support/processes.js';
 
 const BROWSER = join(import.meta.dirname, 'support/browser.js');
+const VACATED = await vacatedUrl();
+const WRITE = { ...NOTE, text: 'second' };
 const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '0' } };
 const lines = (...messages) => messages.map((each) => `${JSON.stringify({ jsonrpc: '2.0', ...each })}\n`).join('');
 
@@ -21,20 +23,30 @@ function run({ home, remote }, era, { flags = [], env = {}, ...options } = {}) {
   return clientOn(new StdioClientTransport(settings), era, options);
 }
 
-/** The notes behind OAuth. `expire` makes the server refuse every token that it has seen. */
-async function protectedDesk(options = {}) {
+/** The notes behind OAuth. `expire` makes the server refuse every token that it has seen. Writes need `writeScope`. */
+async function protectedDesk({ writeScope = 'notes', onWrite = () => {}, ...options } = {}) {
   const issuer = await startIssuer(options);
   const [used, expired] = [new Set(), new Set()];
   const at = await desk({
-    before: async ({ url, headers }) => {
+    before: async (request) => {
+      const { url, headers } = request;
       const resource = at.remote.url;
       const about = { resource, authorization_servers: [issuer.url], scopes_supported: ['notes'] };
       if (url.endsWith('/about')) return Response.json(about);
       const token = headers.get('authorization')?.slice('Bearer '.length) ?? '';
       used.add(token);
+      const writes = /"name":"update_note"/.test(await request.clone().text());
+      if (writes) onWrite();
       const good = !at.refusesAll && !expired.has(token) && (await issuer.verify(token, resource).catch(() => false));
-      const challenge = { 'www-authenticate': `Bearer resource_metadata="${resource}/about"` };
-      return good ? undefined : new Response(null, { status: 401, headers: challenge });
+      const challenge = (status, more = '') =>
+        new Response(null, {
+          status,
+          headers: { 'www-authenticate': `Bearer resource_metadata="${resource}/about"${more}` },
+        });
+      if (!good) return challenge(401);
+      const needed = writes ? writeScope : 'notes';
+      const has = good.payload.scope?.split(' ').includes(needed);
+      return has ? undefined : challenge(403, `, error="insufficient_scope", scope="${needed}"`);
     },
   });
   return Object.assign(at, { issuer, expire: () => [...used].map((token) => expired.add(token)) });
@@ -69,7 +81,7 @@ test('a session that the server has forgotten is opened again, and the write run
 test('piped requests keep their order, and each failure names its cause and no secret', async () => {
   const answers = {
     '/moved': () => new Response(null, { status: 307, headers: { location: '/mcp' } }),
-    '/away': () => new Response(null, { status: 307, headers: { location: 'http://localhost:1/' } }),
+    '/away': () => new Response(null, { status: 307, headers: { location: VACATED } }),
     '/page': () => new Response('<html>', { headers: { 'content-type': 'text/html' } }),
     '/down': () => new Response('out of order', { status: 503 }),
     '/cut': () => new Response(':\n\n', { headers: { 'content-type': 'text/event-stream' } }),
@@ -93,9 +105,9 @@ test('piped requests keep their order, and each failure names its cause and no s
 
 test.for([
   [['--url', 'file:///etc'], 'http://'],
-  [['--url', 'http://127.0.0.1:1', '--', 'node'], 'either'],
-  [['--url', 'http://127.0.0.1:1', '--header', `X-Key: \${NOT_SET}`], 'NOT_SET'],
-  [['--url', 'http://127.0.0.1:1', '--header', 'X-Key: a\nb'], 'one line'],
+  [['--url', VACATED, '--', 'node'], 'either'],
+  [['--url', VACATED, '--header', `X-Key: \${NOT_SET}`], 'NOT_SET'],
+  [['--url', VACATED, '--header', 'X-Key: a\nb'], 'one line'],
 ])('run %j exits with 2', async ([args, cause]) => {
   const { code, stderr } = await stillso(['run', ...args], { home: scratch() });
   expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
@@ -137,22 +149,80 @@ test('processes that start together log in once, and refresh once', async () => 
   expect(vaults()).toEqual([]);
 });
 
-test('a client that was registered beforehand logs in and refreshes', async () => {
-  const vacated = await listenHttp(() => {});
-  await vacated.close();
-  const port = Number(new URL(vacated.url).port);
-  const client = {
-    client_id: 'known',
-    client_secret: 'its secret:+/',
+test.for([
+  ['decodes credentials', { client_id: 'urn:known', client_secret: 'its secret:+/%' }, { turnedDown: 0 }],
+  ['takes them raw', { client_id: 'known', client_secret: 'its secret:+/%' }, { turnedDown: 2, rawSecrets: true }],
+])('a client that was registered beforehand logs in and refreshes, at an issuer that %s', async ([, client, how]) => {
+  const port = Number(new URL(await vacatedUrl()).port);
+  const about = {
     redirect_uris: [`http://127.0.0.1:${port}/callback`],
+    grant_types: ['authorization_code', 'refresh_token'],
   };
-  const at = await protectedDesk({ clients: [{ ...client, grant_types: ['authorization_code', 'refresh_token'] }] });
-  const oauth = { clientId: 'known', clientSecret: `\${SECRET}`, port };
+  const at = await protectedDesk({ clients: [{ ...client, ...about }], rawSecrets: how.rawSecrets });
+  const oauth = { clientId: client.client_id, clientSecret: `\${SECRET}`, port };
   writeFileSync(join(at.home, 'stillso.yaml'), JSON.stringify({ servers: { far: { url: at.remote.url, oauth } } }));
   const { call } = await run(at, 'legacy', { env: { SECRET: client.client_secret } });
   at.expire();
   expect((await call('get_note', NOTE)).text).toContain('first');
-  expect(at.issuer).toMatchObject({ logins: 1, refreshes: 1 });
+  expect(at.issuer).toMatchObject({ logins: 1, refreshes: 1, turnedDown: how.turnedDown });
+});
+
+/** Sends a write until the login that it starts is over. */
+async function afterLogin(call) {
+  await expect(call('update_note', WRITE)).rejects.toThrow('Send it again after the login');
+  const attempt = () => call('update_note', WRITE).catch(({ message }) => !/under way/.test(message) && { message });
+  return vi.waitUntil(attempt, { timeout: 60_000, interval: 100 });
+}
+
+test.for([false, true])('a wider scope takes one more login, which keeps the old scope (terse: %s)', async (terse) => {
+  const at = await protectedDesk({ writeScope: 'notes.write', terse });
+  const { call } = await run(at, 'legacy');
+  await call('get_note', NOTE);
+  expect((await afterLogin(call)).verdict).toBe('rechecked');
+  at.expire();
+  expect((await call('get_note', NOTE)).text).toContain('second');
+  expect([at.issuer.logins, at.issuer.refreshes, at.notes().writes]).toEqual([2, 1, 1]);
+});
+
+test('a token that is refreshed and then found too narrow is widened for the same request', async () => {
+  let expires = true;
+  const onWrite = () => {
+    if (expires) at.expire();
+    expires = false;
+  };
+  const at = await protectedDesk({ writeScope: 'notes.write', onWrite });
+  expect((await afterLogin((await run(at, 'legacy')).call)).outcome).toBe('allowed');
+  expect(at.issuer).toMatchObject({ logins: 2, refreshes: 1 });
+});
+
+test.for([
+  [{ withheld: ['notes.write'] }, 'did not grant the scope "notes.write"'],
+  [{ declines: true }, 'access_denied'],
+])('a wider scope that meets %j is asked for once, and reads go on', async ([answer, cause]) => {
+  const at = await protectedDesk({ writeScope: 'notes.write' });
+  const { call } = await run(at, 'legacy');
+  Object.assign(at.issuer, answer);
+  expect((await afterLogin(call)).message).toContain(cause);
+  at.expire();
+  expect((await call('get_note', NOTE)).text).toContain('first');
+  expect([at.issuer.logins, at.notes().writes]).toEqual([2, undefined]);
+});
+
+test('the gateway says how to give it a wider scope, and takes that login up', async () => {
+  const at = await protectedDesk({ writeScope: 'notes.write' });
+  const far = { url: at.remote.url };
+  const gateway = await launchServe(at.home, { servers: { far } }, { env: { BROWSER } });
+  onTestFinished(() => gateway.stop());
+  const login = (...flags) => stillso(['login', 'far', ...flags], { home: at.home, env: { BROWSER } });
+  const write = () => ask(`${gateway.url}/mcp/far`, 'tools/call', { name: 'update_note', arguments: WRITE });
+  await login();
+  const { detail } = (await write()).body;
+  const [, scope] = /oauth\.scope to "(.+?)".*--forget/.exec(detail) ?? [];
+  expect(scope, detail).toBe('notes notes.write');
+  writeFileSync(join(at.home, 'stillso.yaml'), JSON.stringify({ servers: { far: { ...far, oauth: { scope } } } }));
+  await login('--forget');
+  await login();
+  expect([(await write()).status, at.notes().writes, at.issuer.logins]).toEqual([200, 1, 2]);
 });
 
 test('a stream that the server ends early is resumed', async () => {

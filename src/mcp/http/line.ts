@@ -5,6 +5,9 @@ import { Login } from '../oauth/login.js';
 import type { Endpoint } from '../target.js';
 import { NotDelivered, type Outgoing, send } from './request.js';
 
+/** Whether a request waits for a login in the browser, starts one and gives up, or starts none. */
+type Patience = 'waits' | 'hurried' | 'quiet';
+
 /** Makes requests of one endpoint, with the guard's own credentials for it. */
 export class HttpLine {
   readonly #endpoint: Endpoint;
@@ -20,21 +23,31 @@ export class HttpLine {
     this.#common = { 'user-agent': `stillso/${version()}`, ...headers };
   }
 
-  /** Renews the token and tries again, once, if the server asks for that. `quiet` forbids opening a browser. */
-  async send(outgoing: Outgoing, quiet = false): Promise<IncomingMessage> {
+  /** Renews the token and tries again if the server asks for that: once for a 401, and once for a wider scope. */
+  async send(outgoing: Outgoing, patience: Patience = 'waits'): Promise<IncomingMessage> {
     const login = this.#login;
-    const token = login?.token;
-    const response = await this.#send(outgoing, token);
-    if (!login || !isChallenge(response)) return response;
-    response.destroy();
-    try {
-      await login.renew({ rejected: token, challenge: response.headers['www-authenticate'] ?? '', quiet });
-    } catch (error) {
-      throw new NotDelivered(messageOf(error));
+    const met = new Set<number | undefined>();
+    for (;;) {
+      const token = login?.token;
+      const response = await this.#send(outgoing, token);
+      if (!login || !isChallenge(response)) return response;
+      const need = {
+        rejected: token,
+        challenge: response.headers['www-authenticate'] ?? '',
+        quiet: patience === 'quiet',
+      };
+      if (met.has(response.statusCode)) {
+        if (!need.quiet) await login.refusedAgain(need.challenge);
+        return response;
+      }
+      met.add(response.statusCode);
+      response.destroy();
+      try {
+        await (patience === 'hurried' ? login.renewWithin(this.#connectMs, need) : login.renew(need));
+      } catch (error) {
+        throw new NotDelivered(messageOf(error));
+      }
     }
-    const second = await this.#send(outgoing, login.token);
-    if (isChallenge(second) && !quiet) await login.refusedAgain(second.headers['www-authenticate'] ?? '');
-    return second;
   }
 
   close(): void {

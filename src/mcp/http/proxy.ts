@@ -19,6 +19,7 @@ export async function proxyRemote(
   const note = rationedNotes();
   const client = new LineWriter(process.stdout);
   const server = new Remote(endpoint, limits);
+  const writing = toolsWritingIn(guarded);
   const session = new Session({ guarded, limits, client, server, note });
   void server.listen({
     receive: (incoming) => session.fromServer(incoming),
@@ -26,6 +27,7 @@ export async function proxyRemote(
       note(reason);
       session.lost(id, reason, unsent);
     },
+    writes: ({ params }) => writing.has(params.name),
     blocked: () => {
       if (client.stalled(limits.probeMs)) session.releaseLocks();
       return client.full;
@@ -42,4 +44,16 @@ export async function proxyRemote(
   await Promise.race([drained, clientGone, stopped]);
   const settled = session.close('stillso was stopped before the server answered');
   await Promise.all([within(limits.cancelGraceMs, settled), server.close()]);
+}
+
+/** The names of the tools that have been admitted as writes, from now on. */
+function toolsWritingIn(guarded: GuardedServer): ReadonlySet<unknown> {
+  const names = new Set<string>();
+  const admit = guarded.admit.bind(guarded);
+  guarded.admit = async (use) => {
+    const admission = await admit(use);
+    if (admission.kind === 'write') names.add(admission.amend?.tool ?? use.call.tool);
+    return admission;
+  };
+  return names;
 }

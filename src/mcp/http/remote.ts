@@ -48,6 +48,11 @@ type Errand = {
   failure?: string;
 };
 
+type RemoteListener = Listener & {
+  /** Whether this call may have been admitted as a write. By default any may. */
+  writes?(call: Message): boolean;
+};
+
 /** A Streamable HTTP server, in whichever era each message is. */
 export class Remote implements Upstream {
   readonly full = false;
@@ -56,7 +61,7 @@ export class Remote implements Upstream {
   readonly #params: ParamHeaders;
   readonly #errands = new Set<Errand>();
   readonly #asked = new Map<Id, Errand>();
-  #listener: Listener | undefined;
+  #listener: RemoteListener | undefined;
   #ended: ((how: string) => void) | undefined;
   #closing: Promise<void> | undefined;
   #handshake: Handshake | undefined;
@@ -78,7 +83,7 @@ export class Remote implements Upstream {
     return [...this.#errands].some(({ open, timer }) => open.size === 0 && !timer);
   }
 
-  listen(listener: Listener): Promise<string> {
+  listen(listener: RemoteListener): Promise<string> {
     this.#listener = listener;
     return new Promise((resolve) => {
       this.#ended = resolve;
@@ -107,7 +112,7 @@ export class Remote implements Upstream {
     for (const errand of this.#errands) this.#drop(errand);
     if (this.#session[SESSION_HEADER]) {
       const goodbye = { headers: this.#session, signal: AbortSignal.timeout(GOODBYE_MS), repeatable: true };
-      (await this.#line.send({ method: 'DELETE', ...goodbye }, true).catch(() => undefined))?.destroy();
+      (await this.#line.send({ method: 'DELETE', ...goodbye }, 'quiet').catch(() => undefined))?.destroy();
     }
     this.#ended?.('was disconnected');
   }
@@ -200,7 +205,11 @@ export class Remote implements Upstream {
     const repeatable = frame.kind === 'message' && frame.method !== 'tools/call';
     // A notice is accepted at once or never, and later messages may be waiting for that.
     const signal = open.size > 0 ? stop.signal : AbortSignal.timeout(this.#limits.probeMs);
-    return this.#line.send({ method: 'POST', headers, body: frame.text, signal, repeatable });
+    const writes = frame.kind === 'message' && !repeatable && (this.#listener?.writes?.(frame) ?? true);
+    return this.#line.send(
+      { method: 'POST', headers, body: frame.text, signal, repeatable },
+      writes ? 'hurried' : 'waits',
+    );
   }
 
   #rejected(errand: Errand, rejection: Rejection): void {
@@ -253,7 +262,7 @@ export class Remote implements Upstream {
 
   #get({ lastEventId }: Cursor, signal: AbortSignal): Promise<IncomingMessage> {
     const headers = { accept: EVENTS, ...this.#session, ...(lastEventId && { 'last-event-id': lastEventId }) };
-    return this.#line.send({ method: 'GET', headers, signal, repeatable: true }, true);
+    return this.#line.send({ method: 'GET', headers, signal, repeatable: true }, 'quiet');
   }
 
   #read(response: IncomingMessage, cursor: Cursor, errand?: Errand): Promise<void> {

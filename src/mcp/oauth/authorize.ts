@@ -10,7 +10,7 @@ import { messageOf } from '../../core/errors.js';
 import { warn } from '../../platform/warn.js';
 import type { Endpoint } from '../target.js';
 import { Callback, openBrowser } from './browser.js';
-import type { Vault } from './vault.js';
+import type { Kept, Vault } from './vault.js';
 
 export type Attempt = {
   readonly endpoint: Endpoint;
@@ -19,7 +19,11 @@ export type Attempt = {
   /** Why nobody can be asked, if that is so. */
   readonly noBrowser: string | undefined;
   readonly signal: AbortSignal;
+  /** The wait for a person begins. */
+  opened(): void;
 };
+
+type Keeping = Pick<Vault, 'read' | 'write'>;
 
 const FETCH_MS = 30_000;
 
@@ -27,31 +31,39 @@ const FETCH_MS = 30_000;
 export async function authorize(attempt: Attempt): Promise<void> {
   const { endpoint, vault, challenge, noBrowser, signal } = attempt;
   const kept = vault.read();
+  const wanted = extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': challenge } }));
+  const widens = wanted.error === 'insufficient_scope';
+  const had = widens ? computeScopeUnion(kept.asked, kept.tokens?.scope) : undefined;
+  const scope = computeScopeUnion(endpoint.oauth.scope, had, wanted.scope);
+  if (widens && kept.asked !== undefined && covers(kept.asked, scope)) throw withheld(wanted.scope);
+  if (widens && !endpoint.attended) throw tooNarrow(scope);
   if (noBrowser && !kept.tokens?.refresh_token) throw new Error(noBrowser);
-  const asked = extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': challenge } }));
-  // A refresh cannot widen a scope.
-  const widens = asked.error === 'insufficient_scope';
   const options = {
     serverUrl: endpoint.url,
-    resourceMetadataUrl: asked.resourceMetadataUrl,
-    scope: computeScopeUnion(endpoint.oauth.scope, widens ? kept.tokens?.scope : undefined, asked.scope),
+    resourceMetadataUrl: wanted.resourceMetadataUrl,
+    scope,
+    // A refresh cannot widen a scope.
     forceReauthorization: widens,
-    fetchFn: fetchEncoded,
+    fetchFn: fetchEncoded(endpoint.oauth.clientId),
   };
 
   const callback = await Callback.listen(endpoint.oauth.port, kept.port);
   try {
-    const { provider, page } = providerOf(attempt, callback);
+    let { provider, page } = providerOf(endpoint, vault, callback);
     if ((await auth(provider, options)) === 'AUTHORIZED') return;
     if (noBrowser) throw new Error(noBrowser);
-    if (vault.read().client && vault.read().port !== callback.port) {
-      // Something else has the port that the client was registered with.
-      vault.write({ client: undefined, tokens: undefined });
+    const asked = page()?.searchParams.get('scope') ?? '';
+    const { client, port } = vault.read();
+    // A client is registered for one port, which something else may have now, and perhaps for some scopes alone.
+    if (client && (port !== callback.port || isOutgrown(kept.client, asked))) {
+      ({ provider, page } = providerOf(endpoint, draftFor(vault), callback));
       await auth(provider, options);
     }
     try {
       openBrowser(page(), endpoint.url.origin);
+      attempt.opened();
       await auth(provider, { ...options, ...(await callback.code(signal)) });
+      vault.write({ asked });
     } catch (error) {
       if (!signal.aborted) vault.write({ failure: { at: Date.now(), reason: messageOf(error) } });
       throw error;
@@ -61,8 +73,40 @@ export async function authorize(attempt: Attempt): Promise<void> {
   }
 }
 
+function covers(scope: string, other = ''): boolean {
+  return other.split(' ').every((name) => name === '' || scope.split(' ').includes(name));
+}
+
+function isOutgrown(client: Kept['client'], scope: string): boolean {
+  return client !== undefined && 'scope' in client && client.scope !== undefined && !covers(client.scope, scope);
+}
+
+function withheld(scope = ''): Error {
+  return new Error(`the last one did not grant the scope "${scope}". To ask again, run \`stillso login --forget\``);
+}
+
+/** A gateway's login serves all its callers, so none of them gets to widen it. */
+function tooNarrow(scope = ''): Error {
+  const names = scope.split(' ').filter((name) => name !== 'offline_access');
+  const steps = 'then run `stillso login` with --forget, and again without';
+  return new Error(`the server wants a wider scope. Set its oauth.scope to "${names.join(' ')}", ${steps}`);
+}
+
+/** Keeps a new client aside until it has tokens, so that a login which is declined does not cost the old one. */
+function draftFor(vault: Vault): Keeping {
+  let draft: Kept = {};
+  return {
+    read: () => draft,
+    write(changes) {
+      draft = { ...draft, ...changes };
+      if (changes.tokens) vault.write(draft);
+    },
+  };
+}
+
 function providerOf(
-  { endpoint, vault }: Attempt,
+  endpoint: Endpoint,
+  vault: Keeping,
   callback: Callback,
 ): { provider: OAuthClientProvider; page(): URL | undefined } {
   const { clientId, clientSecret } = endpoint.oauth;
@@ -117,14 +161,19 @@ const fetchInTime: FetchLike = (url, init) => fetch(url, { ...init, signal: Abor
 
 /**
  * RFC 6749 has a client form-encode its Basic credentials. The SDK does not, so a server that decodes them misreads a
- * `+` or `%`. Some servers do not decode, and those get them again as they are.
+ * `+` or `%`, or a `:` in the id. Some servers do not decode, and those get them again as they are.
  */
-const fetchEncoded: FetchLike = async (url, init) => {
-  const headers = new Headers(init?.headers);
-  const pair = atob(/^Basic (.+)$/.exec(headers.get('authorization') ?? '')?.[1] ?? '');
-  if (!/[+%]/.test(pair)) return fetchInTime(url, init);
-  headers.set('authorization', `Basic ${btoa(encodeURIComponent(pair).replace('%3A', ':'))}`);
-  const response = await fetchInTime(url, { ...init, headers });
-  const turnedDown = response.status === 401 || (!response.ok && /invalid_client/.test(await response.clone().text()));
-  return turnedDown ? fetchInTime(url, init) : response;
-};
+function fetchEncoded(clientId: string | undefined): FetchLike {
+  return async (url, init) => {
+    const headers = new Headers(init?.headers);
+    const pair = atob(/^Basic (.+)$/.exec(headers.get('authorization') ?? '')?.[1] ?? '');
+    const colon = clientId?.length ?? pair.indexOf(':');
+    const [id, secret] = [pair.slice(0, colon), pair.slice(colon + 1)];
+    if (!/[+%]/.test(pair) && !id.includes(':')) return fetchInTime(url, init);
+    headers.set('authorization', `Basic ${btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`)}`);
+    const response = await fetchInTime(url, { ...init, headers });
+    const turnedDown =
+      response.status === 401 || (!response.ok && /invalid_client/.test(await response.clone().text()));
+    return turnedDown ? fetchInTime(url, init) : response;
+  };
+}

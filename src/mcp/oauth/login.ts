@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.js';
 import { oneLine } from '../../core/printable.js';
+import { within } from '../stdio/wait.js';
 import type { Endpoint } from '../target.js';
 import { Vault } from './vault.js';
 
@@ -21,6 +22,7 @@ export class Login {
   readonly #vault: Vault;
   readonly #closed = new AbortController();
   #token: string | undefined;
+  #inBrowser = false;
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -33,7 +35,7 @@ export class Login {
   }
 
   /** Gets another token: one that some process has got meanwhile, or by a refresh, or by a login in the browser. */
-  async renew({ rejected, challenge, quiet }: Need): Promise<void> {
+  async renew({ rejected, challenge, quiet }: Need, onBrowser?: () => void): Promise<void> {
     const vault = this.#vault;
     const { signal } = this.#closed;
     const { url, attended } = this.#endpoint;
@@ -45,15 +47,32 @@ export class Login {
       let noBrowser: string | undefined;
       if (quiet || !attended) noBrowser = 'a person must log in, with `stillso login` on the machine of the guard';
       else if (paused) noBrowser = `${failure.reason}. To try again at once, run \`stillso login\``;
+      const opened = (): void => {
+        this.#inBrowser = true;
+        onBrowser?.();
+      };
       try {
         // The SDK takes longer to load than the rest of the guard.
         const { authorize } = await import('./authorize.js');
-        await authorize({ endpoint: this.#endpoint, vault, challenge, noBrowser, signal });
+        await authorize({ endpoint: this.#endpoint, vault, challenge, noBrowser, signal, opened });
       } catch (error) {
         throw new Error(`the login to ${url.origin} failed: ${oneLine(messageOf(error), 500)}`);
+      } finally {
+        this.#inBrowser = false;
       }
       this.#load();
     });
+  }
+
+  /** For a write, which holds locks and has been checked. It does not wait for a person, but the login goes on. */
+  async renewWithin(ms: number, need: Need): Promise<void> {
+    const renewed = new Promise<boolean>((resolve, reject) => {
+      if (this.#inBrowser) resolve(false);
+      else this.renew(need, () => resolve(false)).then(() => resolve(true), reject);
+    });
+    if (await within(ms, renewed)) return;
+    const { origin } = this.#endpoint.url;
+    throw new Error(`the call was not made, as a login to ${origin} is under way. Send it again after the login`);
   }
 
   /** The server turned down a token that is new. Another login would only end the same way. */

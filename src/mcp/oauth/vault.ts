@@ -12,6 +12,8 @@ import type { Endpoint } from '../target.js';
 
 export type Kept = {
   readonly tokens?: StoredOAuthTokens | undefined;
+  /** The scopes that the last login asked for, which may be more than it got. */
+  readonly asked?: string | undefined;
   /** The client that the guard registered, with the port in its redirect URI. */
   readonly client?: StoredOAuthClientInformation | undefined;
   readonly port?: number | undefined;

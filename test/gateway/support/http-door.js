@@ -11,6 +11,13 @@ import {
 
 const LOCAL = /^(?:http:\/\/)?(?:localhost|127\.0\.0\.1)(?::\d+)?$/;
 
+/** A URL at which nothing listens any more. */
+export async function vacatedUrl() {
+  const { url, close } = await listenHttp(() => {});
+  await close();
+  return url;
+}
+
 /** `before` sees each request first, and may answer it. `legacyOnly` makes it a server of the older era. */
 export async function listenHttp(makeServer, { before = () => {}, legacyOnly = false, port = 0 } = {}) {
   const sessions = new Map();

@@ -5,27 +5,32 @@ import { exportJWK, generateKeyPair, jwtVerify, SignJWT } from 'jose';
 import Provider from 'oidc-provider';
 import { onTestFinished } from 'vitest';
 
-export async function startIssuer({ clients = [] } = {}) {
+const SCOPES = ['notes', 'notes.write'];
+
+/** `rawSecrets` makes it one that does not decode Basic credentials, and `terse` one that does not repeat the scope. */
+export async function startIssuer({ clients = [], rawSecrets = false, terse = false } = {}) {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
   const { privateKey, publicKey } = await generateKeyPair('RS256', { extractable: true });
-  const issuer = { url, logins: 0, refreshes: 0, declines: false, grants: [] };
+  const issuer = { url, logins: 0, refreshes: 0, declines: false, grants: [], withheld: [], turnedDown: 0 };
   const provider = new Provider(url, {
     jwks: { keys: [{ ...(await exportJWK(privateKey)), kid: 'one' }] },
     clients,
     cookies: { keys: ['for tests'] },
-    scopes: ['openid', 'offline_access', 'notes'],
+    scopes: ['openid', 'offline_access', ...SCOPES],
     ttl: Object.fromEntries(['AccessToken', 'RefreshToken', 'Grant', 'Interaction', 'Session'].map((it) => [it, 600])),
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     features: {
       devInteractions: { enabled: false },
       registration: { enabled: clients.length === 0 },
-      resourceIndicators: { getResourceServerInfo: () => ({ scope: 'notes', accessTokenFormat: 'jwt' }) },
+      resourceIndicators: { getResourceServerInfo: () => ({ scope: SCOPES.join(' '), accessTokenFormat: 'jwt' }) },
     },
   });
-  provider.on('grant.success', ({ oidc }) => {
+  provider.on('grant.error', () => issuer.turnedDown++);
+  provider.on('grant.success', ({ oidc, body }) => {
+    if (terse) delete body.scope;
     if (oidc.params.grant_type === 'refresh_token') issuer.refreshes++;
   });
 
@@ -35,15 +40,19 @@ export async function startIssuer({ clients = [] } = {}) {
     const { params } = await provider.interactionDetails(request, response);
     const grant = new provider.Grant({ accountId: 'user', clientId: params.client_id });
     grant.addOIDCScope(params.scope);
-    grant.addResourceScope(params.resource, 'notes');
+    grant.addResourceScope(params.resource, params.scope);
+    for (const scope of issuer.withheld) grant.rejectResourceScope(params.resource, scope);
     issuer.grants.push(grant);
     const consent = { grantId: await grant.save() };
     return provider.interactionFinished(request, response, { login: { accountId: 'user' }, consent });
   }
   const rest = provider.callback();
-  server.on('request', (request, response) =>
-    (request.url.startsWith('/interaction') ? interact : rest)(request, response),
-  );
+  server.on('request', (request, response) => {
+    const [, id, secret] = /(.*?):(.*)/.exec(atob(request.headers.authorization?.slice('Basic '.length) ?? '')) ?? [];
+    if (rawSecrets && id)
+      request.headers.authorization = `Basic ${btoa([id, secret].map(encodeURIComponent).join(':'))}`;
+    (request.url.startsWith('/interaction') ? interact : rest)(request, response);
+  });
 
   return Object.assign(issuer, {
     verify: (token, audience) => jwtVerify(token, publicKey, { issuer: url, audience }),

@@ -77,7 +77,8 @@ export async function auditFile(
   await audit.take(last);
   await audit.end();
   if (!reader.recognised) {
-    if (named) throw new InputError(`${file} is not a trace. Expected ${FORMATS}, as JSON`);
+    const fault = values.fault();
+    if (named) throw new InputError(`${file} is not a trace. ${fault ? `${fault}. ` : ''}Expected ${FORMATS}, as JSON`);
     collector.warnings.push(`${file} is not a trace, and was skipped`);
     return;
   }

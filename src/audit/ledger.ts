@@ -39,12 +39,16 @@ export class LedgerRun {
         i === all.findIndex((other) => other.check.tool === check.tool && other.check.step === check.step),
     );
     const links = [...premises, ...this.#repeat(entry, use), ...drift(entry, use)];
-    for (const link of links) this.#collector.add(this.#gapOf(link, use));
+    for (const link of links) {
+      const gap = this.#gapOf(link, use);
+      this.#collector.writers.follow(gap, link.resource);
+      this.#collector.add(gap);
+    }
   }
 
   #premises({ detail, status, outcome }: Entry, use: End): Link[] {
     return objectsIn(detail.premises).flatMap((premise): Link[] => {
-      const [tool, resource] = [textIn(premise.tool), shown(textIn(premise.resource) ?? '')];
+      const [tool, resource] = [textIn(premise.tool), textIn(premise.resource) ?? ''];
       if (outcome === 'allowed' && status !== 'failed')
         this.#collector.writers.wrote(resource, this.#name, use.agent, undefined);
       if (tool === undefined) return [];
@@ -73,6 +77,7 @@ export class LedgerRun {
       file: this.#file,
       run: this.#name,
       ...link,
+      resource: shown(link.resource),
       use,
       risk: riskOf({ tool: use.tool, args: {} }, { name: use.tool }),
       width: { ms, steps: Math.max(1, use.step - link.check.step), handOffs: 0, waits: 0 },

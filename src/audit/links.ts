@@ -154,7 +154,9 @@ function linkOf(
   const source = sight.asked.find(({ name }) => isIdLike(name));
   const identifies = premise !== undefined && premise.rule !== 'copied' && premise.rule !== 'present';
   const name = identifies ? value : source && (namesSecret(source.name) ? HIDDEN : shown(source.term));
-  const kind = sight.kind.join('-') || sight.call.tool;
+  // A card inside a customer's record is a card.
+  const inner = identifies && enclosing(premise.spot).length > 0 ? premise.spot.kind : [];
+  const kind = inner.join('-') || sight.kind.join('-') || sight.call.tool;
   const resource = name === undefined ? kind : `${kind}:${name}`;
   return { check: look.moment, rule: premise?.rule ?? 'mention', resource, value, evidence, premise };
 }

@@ -1,8 +1,13 @@
 const ERROR = /^\W*(?:\w*error|exception|failed)\b(?!\W+(?:null|None|false))/i;
-const UNANSWERED = /timed out|ETIMEDOUT|deadline[ _]?exceeded|gateway time-?out|request time-?out|^\W*time-?out\b/i;
-const TIMEOUT = /time[ _-]?out|ECONNRESET|connection (?:was )?(?:reset|closed|lost)|\b504\b|-32001/i;
+const UNANSWERED =
+  /timed out|ETIMEDOUT|deadline[ _]?exceeded|(?:gateway|request) time-?out|^\W*time-?out\W*(?:$|after\b|while\b)/i;
+const TIMEOUT =
+  /time[ _-]?out|ECONNRESET|connection (?:was )?(?:reset|closed|lost)|(?:^|error|status|code|HTTP)\W{0,3}504\b|-32001/i;
+/** The error is about an argument of that name. */
+const BAD_TIMEOUT =
+  /invalid\W+(?:\w+\W+){0,2}time[ _-]?out|time[ _-]?out\w*\W+(?:must|should|is (?:required|invalid|not))/i;
 const CONFLICT =
-  /(?:modified|changed) (?:since|after|by)|unexpectedly modified|\b(?:version|edit|write|409) conflict|precondition failed|\b412\b|\bstale\b|version mismatch/i;
+  /(?:modified|changed) (?:since|after|by)|unexpectedly modified|\b(?:version|edit|write|409) conflict|precondition failed|(?:^|error|status|code|HTTP)\W{0,3}412\b|\bis stale\b|(?:^|error)\W{0,3}stale\b|\bstale ?(?:data|object|version|read|write|element|state)|version mismatch/i;
 
 /** Most formats have no flag for an error, only its wording. */
 export function saysItFailed(text: string): boolean {
@@ -11,7 +16,9 @@ export function saysItFailed(text: string): boolean {
 
 /** Whether a write may or may not have happened. */
 export function timedOut(text: string, failed: boolean): boolean {
-  return failed ? UNANSWERED.test(text) || TIMEOUT.test(text) : text.length < 200 && UNANSWERED.test(text);
+  return failed
+    ? UNANSWERED.test(text) || (TIMEOUT.test(text) && !BAD_TIMEOUT.test(text))
+    : text.length < 200 && UNANSWERED.test(text);
 }
 
 /** Whether an error says that the target had changed. */

@@ -23,10 +23,12 @@ type Open = {
   readonly found: Found[];
   deed?: Deed;
 };
-type Found = Link & { readonly risk: Risk };
+/** `named` is the resource in full, where a profile or a host names it. */
+type Found = Link & { readonly risk: Risk; readonly named?: string };
 
 const SERVER_STATE = /^(?:page:|(?:agent|agent-card|session|space|tool|capability|server)(?::|$))/;
 const ASKS_A_PERSON = /^(?:AskUserQuestion|ExitPlanMode|request_user_input|ask_(?:user|human))$/;
+const NAMES_AN_AGENT = /^(?:to|parent|coworker|assignee|agent(?:_?(?:id|name))?)$/i;
 const MAX_OPEN = 64;
 const MAX_DEEDS = 256;
 const MAX_RESOURCES = 50_000;
@@ -71,6 +73,7 @@ export class Run {
     if (ASKS_A_PERSON.test(called.call.tool)) this.#waits++;
     // A write rests on what had been shown when it was made, and not on a read that was still under way.
     if (known?.kind === 'write') await (touches ? this.#linkNamed(open) : this.#link(open));
+    if (known?.kind === 'hand-off') await this.#linkDelegate(open);
     if (!open.host) this.#linkRepeat(open);
     if (this.#open.push(open) > MAX_OPEN) await this.#close(this.#open.shift());
   }
@@ -122,6 +125,14 @@ export class Run {
     keep(this.#past.deeds, open.deed, MAX_DEEDS);
   }
 
+  /** A task that is given to an agent rests on what was read of that agent, and not on what its brief quotes. */
+  async #linkDelegate({ moment, found }: Open): Promise<void> {
+    const args = Object.fromEntries(Object.entries(moment.call.args).filter(([name]) => NAMES_AN_AGENT.test(name)));
+    if (Object.keys(args).length === 0) return;
+    const { links } = await linksOf({ ...moment, call: { tool: moment.call.tool, args } }, this.#past);
+    for (const link of links) if (SERVER_STATE.test(link.resource)) found.push({ ...link, risk: 'adds' });
+  }
+
   #linkRepeat({ moment, found }: Open): void {
     const check = this.#timedOut.find(({ call, server }) => server === moment.server && equal(call, moment.call));
     // A server that is given a key runs the write once.
@@ -135,7 +146,7 @@ export class Run {
     for (const { does, resource, value, risk } of touches) {
       const known = does === 'write' ? this.#resources.get(resource) : undefined;
       const check = known && (known.reads.get(moment.agent) ?? [...known.reads.values()].at(-1));
-      if (!check || found.some((link) => link.resource === shown(resource))) continue;
+      if (!check || found.some((link) => link.named === resource)) continue;
       const overwritten = [...known.writes].some(
         ([agent, step]) => agent !== moment.agent && agent !== check.agent && step > check.step,
       );
@@ -143,6 +154,7 @@ export class Run {
         check,
         rule: 'resource',
         resource: shown(resource),
+        named: resource,
         value: shown(value),
         risk: risk ?? this.#classifier.riskOf(moment.call),
         evidence: overwritten ? 'other-write' : undefined,
@@ -167,6 +179,7 @@ export class Run {
     this.#collector.called(endOf(moment), known);
     for (const found of open.found) {
       const gap = this.#gapOf(moment, refused ? { ...found, evidence: found.evidence ?? 'conflict' } : found);
+      if (found.named) this.#collector.writers.follow(gap, found.named);
       this.#collector.add(gap, { check: found.check.call, use: moment.call, premise: found.premise });
     }
     if (!failed) for (const touch of touches) this.#touch(touch, moment, at);
@@ -180,7 +193,7 @@ export class Run {
     else {
       known.writes.set(moment.agent, moment.step);
       if (resource.startsWith('file:'))
-        this.#collector.writers.wrote(shown(resource), this.#name, moment.agent, at ?? moment.at);
+        this.#collector.writers.wrote(resource, this.#name, moment.agent, at ?? moment.at);
     }
   }
 

@@ -1,11 +1,13 @@
-import { stringify } from 'yaml';
+import { Document, Scalar, visit } from 'yaml';
 import type { ServerSettings } from '../config/schema.js';
 import type { Call } from '../core/call.js';
 import { equal, isList, isObject, type Json } from '../core/json.js';
+import { roleOf } from '../core/premises/fields.js';
 import type { Premise } from '../core/premises/premise.js';
 import { harmOfRepeating } from '../core/premises/safe-to-repeat.js';
 import { pathOf } from '../core/premises/sight.js';
 import { termOf } from '../core/premises/terms.js';
+import { printable } from '../core/printable.js';
 import { type End, type Gap, nameOf } from './gap.js';
 import { HIDDEN, namesSecret, shown } from './secrets.js';
 
@@ -68,11 +70,7 @@ export class Suggester {
     const hosts = this.#hosts
       ? "# The host's own file and git tools need no rule. Guard them with: stillso init\n"
       : '';
-    return (
-      HEADER +
-      hosts +
-      stringify({ servers: Object.fromEntries(servers) }, { lineWidth: 0, aliasDuplicateObjects: false })
-    );
+    return HEADER + hosts + yamlOf({ servers: Object.fromEntries(servers) });
   }
 
   /** A rule binds every call of its write, so one is made only where no recorded call speaks against it. */
@@ -92,7 +90,22 @@ export class Suggester {
   }
 }
 
-/** How to make the read from the write's arguments. An argument that the write lacks stays as it was recorded. */
+/** YAML leaves some characters that steer a terminal as they are. Inside double quotes they can be escaped. */
+function yamlOf(value: object): string {
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, scalar) {
+      if (typeof scalar.value === 'string' && printable(scalar.value) !== scalar.value)
+        scalar.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  const escaped = (char: string): string => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`;
+  return document
+    .toString({ lineWidth: 0 })
+    .replace(/[^\n -~]/gu, (char) => (printable(char) === char ? char : escaped(char)));
+}
+
+/** How to make the read from the write's arguments. An option that the write lacks stays as it was recorded. */
 function recipeOf({ check, use, premise }: Pairing): Recipe | undefined {
   const given = (value: Json | undefined): string | undefined => {
     const name = Object.keys(use.args).find((key) => equal(use.args[key], value));
@@ -114,7 +127,8 @@ function recipeOf({ check, use, premise }: Pairing): Recipe | undefined {
 }
 
 function literalOf(name: string, value: Json | undefined): string | undefined {
-  if (namesSecret(name)) return undefined;
+  // A rule that read this run's search or file would bind every other call of the write to it.
+  if (namesSecret(name) || (roleOf(name) !== 'option' && typeof value !== 'boolean')) return undefined;
   if (typeof value === 'boolean' || Number.isSafeInteger(value)) return String(value);
   return typeof value === 'string' && /^[ -~]*$/.test(value) && shown(value) === value && value !== HIDDEN
     ? JSON.stringify(value)

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { resolve, sep } from 'node:path';
 import type { Call } from '../core/call.js';
 import { isList } from '../core/json.js';
 import type { Risk } from '../core/premises/survey.js';
@@ -37,7 +37,9 @@ export async function hostTouches({ call, server, cwd = '/' }: Called): Promise<
   if (server !== undefined) return undefined;
   if (ASIDE.test(call.tool)) return [];
   try {
-    const steps = FILE_TOOLS.has(call.tool) ? await claudeCode.stepsOf(call, cwd) : stepsOfCommand(call, cwd);
+    const steps = FILE_TOOLS.has(call.tool)
+      ? await claudeCode.stepsOf(withLocalPath(call), local(cwd))
+      : stepsOfCommand(call, local(cwd));
     return steps?.flatMap(touchesOfStep);
   } catch {
     // It has a host's name and other arguments, so it is someone else's tool.
@@ -45,9 +47,20 @@ export async function hostTouches({ call, server, cwd = '/' }: Called): Promise<
   }
 }
 
+/** A path from Windows is absolute there, and would be taken as a relative one here. */
+function local(path: string): string {
+  return sep === '/' && /^[A-Za-z]:[\\/]/.test(path) ? `/${path.replaceAll('\\', '/')}` : path;
+}
+
+function withLocalPath(call: Call): Call {
+  const name = 'file_path' in call.args ? 'file_path' : 'notebook_path';
+  const path = textIn(call.args[name]) ?? '';
+  return local(path) === path ? call : { ...call, args: { ...call.args, [name]: local(path) } };
+}
+
 function stepsOfCommand({ tool, args }: Call, from: string): readonly Step[] | undefined {
   if (tool !== 'apply_patch' && !SHELLS.has(tool)) return undefined;
-  const cwd = resolve(from, textIn(args.workdir ?? args.cwd) ?? '.');
+  const cwd = resolve(from, local(textIn(args.workdir ?? args.cwd) ?? '.'));
   const command = args.command ?? args.cmd ?? args.input ?? args.patch;
   const words = isList(command) ? command.map(String) : [String(command)];
   const last = words.at(-1) ?? '';
@@ -99,7 +112,7 @@ function tableTouches({ args }: Call, server: string): Touch[] | undefined {
     const risk = /^u/i.test(verb) ? 'overwrites' : /^d/i.test(verb) ? 'destroys' : 'adds';
     return [{ does: 'write', risk, ...table(target) }];
   }
-  if (!/^\s*select\s/i.test(sql)) return undefined;
+  if (!/^\s*(?:select\s|with\s+\w+\s+as\s*\(\s*select\s)/i.test(sql)) return undefined;
   const sources = [...sql.replaceAll(/'[^']*'/g, '').matchAll(/\b(?:from|join)\s+([\w."`]+)/gi)];
   return sources.map(([, name = '']) => ({ does: 'read', ...table(name) }));
 }

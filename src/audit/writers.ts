@@ -6,7 +6,13 @@ const MAX_RESOURCES = 50_000;
 /** Who wrote each file and when, across runs: two sessions on one file are in two transcripts. */
 export class Writers {
   readonly #times = new Map<string, Map<string, number[]>>();
+  readonly #resources = new WeakMap<Gap, string>();
   #count = 0;
+
+  /** A gap shows its resource with parts hidden, and two resources may then look the same. */
+  follow(gap: Gap, resource: string): void {
+    this.#resources.set(gap, resource);
+  }
 
   wrote(resource: string, run: string, agent: string, at: number | undefined): void {
     if (this.#count++ >= MAX_WRITES || (this.#times.size >= MAX_RESOURCES && !this.#times.has(resource))) return;
@@ -20,13 +26,14 @@ export class Writers {
   revise(gaps: readonly Gap[]): void {
     const sorted = new Map<string, { at: number; who: string }[]>();
     for (const gap of gaps) {
-      const writers = this.#times.get(gap.resource);
+      const resource = this.#resources.get(gap) ?? '';
+      const writers = resource === '' ? undefined : this.#times.get(resource);
       if (!writers) continue;
       const self = `${gap.run}\n${gap.use.agent}`;
       const writes =
-        sorted.get(gap.resource) ??
+        sorted.get(resource) ??
         [...writers].flatMap(([who, times]) => times.map((at) => ({ at, who }))).sort((a, b) => a.at - b.at);
-      sorted.set(gap.resource, writes);
+      sorted.set(resource, writes);
       const [from, to] = [gap.check.at ?? 0, gap.use.at ?? 0];
       // A resumed session copies the old one's lines, so a write at the very time of one's own is one's own.
       const byOther = (start: number, end: number): boolean => {

@@ -28,7 +28,9 @@ export function advise<T extends AdvisedTool>(
   { instructions, tools = [] }: Prompt<T>,
   options: AdviseOptions = {},
 ): { instructions: string; tools: (T & AdvisedTool)[] } {
-  const surveyed = tools.map((given) => {
+  const surveyed = tools.map((given, i) => {
+    if (typeof given?.name !== 'string')
+      throw new TypeError(`tools[${i}] has no name. For OpenAI's chat format, pass each tool's \`function\``);
     const definition = given as unknown as Tool;
     const tool = {
       ...definition,

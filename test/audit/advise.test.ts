@@ -23,3 +23,7 @@ test('advising twice is the same as once', () => {
 test('a declared read is left alone', () => {
   expect(advise(prompt, { reads: ['cancel_order'] }).tools).toEqual(prompt.tools);
 });
+
+test('a tool with no name is an error that says what to pass', () => {
+  expect(() => advise({ tools: [{ type: 'function', function: prompt.tools[0] }] })).toThrow(/tools\[0\] has no name/);
+});

@@ -29,6 +29,12 @@ test('a file that is no trace is an error when named, and a warning in a folder'
   expect(pairs(JSON.parse(found.stdout))).toEqual(['get_order>cancel_order']);
 });
 
+test('a file is read once, however it is named', async () => {
+  const file = saved(trace);
+  const { stdout } = await audit([`${dirname(file)}/./trace.jsonl`, dirname(file), '--json']);
+  expect(JSON.parse(stdout).summary).toMatchObject({ files: 1, gaps: 1 });
+});
+
 test('trace text stays text, results stay out, and the SARIF is valid', async () => {
   const hostile = '<img src=x>\u001b[2J\u009b\u202e';
   const file = saved(

@@ -33,6 +33,8 @@ test.each([
   ['later-read', [get('open', 'a'), get('paid', 'b'), cancel('ok', 'a')]],
   ['later-read', [bill('GB11AAAA1111'), bill('GB22BBBB2222'), pay()]],
   ['conflict', [get('open'), cancel('Error: 409 Conflict')]],
+  ['conflict', [get('open'), cancel('Error: HTTP 412')]],
+  ['repeated', [pay('Error: 504'), pay()]],
   ['repeated', [pay('Error: request timed out'), pay()]],
 ])('confirms by %s (%#)', async (evidence, story) => {
   expect((await told(story)).gaps.filter(({ confirmed }) => confirmed)).toMatchObject([
@@ -43,6 +45,10 @@ test.each([
 test.each([
   ["another's failed write", [get('open', 'a'), cancel('Error: not allowed', 'b'), cancel('ok', 'a')]],
   ['an unchanged second read', [get('open', 'a'), get('open', 'b'), cancel('ok', 'a')]],
+  ['a number that looks like a status', [get('open'), cancel('Error: parcel 412 has left')]],
+  ['a label called stale', [get('open'), cancel('Error: no label "stale"')]],
+  ['a refused timeout argument', [pay('Error: timeout must be positive'), pay()]],
+  ['a timeout that was set', [pay('Timeout set to 5'), pay()]],
   ['a repeat after a plain failure', [pay('Error: no funds'), pay()]],
 ])('%s confirms nothing', async (_, story) => {
   expect((await told(story)).summary.severities.confirmed).toBe(0);
@@ -97,6 +103,11 @@ test.each([
   ['hunter2024', 'export DB=%s'],
   ['hunter2024', '{"api_key":"%s"}'],
   ['https://example.test/hook?sig=hunter2024', 'call %s'],
+  ['hunter2024', 'pw: %s'],
+  ['482913', 'Your verification code is %s'],
+  ['q7Rw-Zk2PX_m9TbL4-vNc8Hs_E3yA', 'use %s'],
+  ['https://example.test/reset/8f3k2j9s', 'open %s'],
+  ['https://hooks.example.test/services/T0/B0/XXXXXXXXXX', 'call %s'],
   ['4111111111111111', 'card %s'],
 ])('a secret that links two calls is hidden (%#)', async (secret, text) => {
   const report = await told([
@@ -122,4 +133,56 @@ test('a rule is suggested only where no recorded write speaks against it', async
       fuse: { name: 'cancel_order_checked' },
     },
   ]);
+});
+
+test("no rule binds a write to one run's search", async () => {
+  const suggester = new Suggester('shop');
+  const search = ['search_orders', { query: 'lamp' }, '[{"order_id":"W1"},{"order_id":"W2"}]'];
+  expect(pairs(await told([search, cancel()], { suggester }))).toEqual(['search_orders>cancel_order']);
+  expect(parseConfig(suggester.yaml(), 'suggested').servers.shop).toEqual({ advise: true });
+});
+
+test('a suggestion escapes what would steer a terminal, and loads with the same names', async () => {
+  const name = 'a\u009b\u202e\u001b\u{e0041}';
+  const suggester = new Suggester(name);
+  await told(ORDER, { suggester });
+  expect(suggester.yaml()).toMatch(/^[\n -~]*$/);
+  expect(Object.keys(parseConfig(suggester.yaml(), 'suggested').servers)).toEqual([name]);
+});
+
+test('a task for an agent that was looked up is a gap in server state', async () => {
+  const { gaps } = await told([
+    ['list_agents', {}, '[{"name":"bob","capabilities":["sql"]}]'],
+    bill('GB11AAAA1111'),
+    ['delegate', { to: 'bob', description: 'Pay GB11AAAA1111' }, 'ok'],
+  ]);
+  expect(gaps).toMatchObject([{ resource: 'agent:bob', kind: 'server-state' }]);
+});
+
+test('a record inside another is named for what it is', async () => {
+  const user = ['get_user', { user_id: 'u1' }, '{"user_id":"u1","cards":[{"id":"card_100","limit":5}]}'];
+  expect((await told([user, ['charge', { card_id: 'card_100' }, 'ok']])).gaps).toMatchObject([
+    { resource: 'card:card_100' },
+  ]);
+});
+
+test('a query that starts with WITH reads its tables', async () => {
+  const story = ['WITH t AS (SELECT * FROM stock) SELECT * FROM t', 'UPDATE stock SET n = 1'].map((sql) => [
+    'query',
+    { sql },
+    '[]',
+  ]);
+  expect((await told(story)).gaps).toMatchObject([{ resource: 'table://server/stock' }]);
+});
+
+test.skipIf(process.platform === 'win32')('a path from Windows stays absolute', async () => {
+  const story = ['Read', 'Write'].map((tool) => [tool, { file_path: 'C:\\repo\\a.ts', content: '' }, 'ok']);
+  expect((await audited(lines(claude(story)))).gaps).toMatchObject([{ resource: 'file:///C:/repo/a.ts' }]);
+});
+
+test('two files whose names are hidden alike are still two files', async () => {
+  const use = (tool, folder) => [tool, { file_path: `/${folder}0123456789abcdef0123/a.ts`, content: '' }, 'ok'];
+  const mine = lines(claude([use('Read', 'a'), 'Go on.', use('Write', 'a')]));
+  const { gaps } = await audited([mine, lines(claude([use('Write', 'b')], 'other', 1))]);
+  expect(gaps).toMatchObject([{ resource: 'file:///[hidden]/a.ts', confirmed: false, writers: 'unknown' }]);
 });

@@ -40,6 +40,8 @@ test.each([
   ['an array with a member a line', `[${messages.map((message) => JSON.stringify(message)).join(',\n')}]`],
   ['a pretty-printed run', JSON.stringify({ messages }, null, '\t')],
   ['an array of runs', JSON.stringify([{ messages }], null, 2)],
+  ['a line of a batch file', lines([{ custom_id: 'a', body: { messages } }])],
+  ["Python's NaN", clean.replaceAll('"role"', '"score":NaN,"note":"\\"NaN","least":-Infinity,"role"')],
   ['a bare list on one line', JSON.stringify(messages)],
 ])('reads %s like the clean file', async (_, content) => {
   const report = await audited(content);
@@ -89,4 +91,50 @@ test('ids past 2^53 stay apart', async () => {
       .replaceAll('"A"', '9007199254740993')
       .replace('"B"', '9007199254740992');
   expect([pairs(await audited(text('A'))), pairs(await audited(text('B')))]).toEqual([PAIR, []]);
+});
+
+test('broken JSON is named as the cause', async () => {
+  await expect(audited('\n{"messages":[],}\n')).rejects.toThrow(/Line 2 starts text that is not valid JSON/);
+});
+
+test("Claude Code's own notes neither begin nor end a run", async () => {
+  const [first, second] = [claude(ORDER.slice(0, 2)), claude(ORDER.slice(2))];
+  const notes = [
+    { type: 'system', sessionId: 's', content: 'started' },
+    { type: 'queue', sessionId: 's', items: [] },
+  ];
+  const { summary } = await audited(lines([...notes, ...first, ...notes, ...second]));
+  expect(summary).toMatchObject({ runs: 1, gaps: 1, formats: { 'claude-code': 1 } });
+});
+
+test("Codex's MCP calls are read from its events, and once", async () => {
+  const event = (call_id, [tool, args, text]) => ({
+    type: 'event_msg',
+    payload: {
+      type: 'mcp_tool_call_end',
+      call_id,
+      invocation: { server: 'shop', tool, arguments: args },
+      result: { Ok: { content: [{ type: 'text', text }] } },
+    },
+  });
+  const [meta, call, output] = codex([['mcp__shop__cancel_order', { order_id: 'W1042' }, 'ok']]);
+  const report = await audited(lines([meta, event('x', ORDER[1]), call, event('c0', ORDER[4]), output]));
+  expect([pairs(report), report.summary.calls]).toEqual([PAIR, 2]);
+});
+
+test('a response is read with its MCP calls', async () => {
+  const output = [ORDER[1], ORDER[4]].map(([name, args, text]) => ({
+    type: 'mcp_call',
+    id: name,
+    name,
+    arguments: JSON.stringify(args),
+    output: text,
+  }));
+  expect(pairs(await audited(JSON.stringify({ object: 'response', output })))).toEqual(PAIR);
+});
+
+test('arguments that nest without end are taken as text', async () => {
+  const deep = `{'a':${'['.repeat(6000)}${']'.repeat(6000)}}`;
+  const call = { role: 'assistant', tool_calls: [{ function: { name: 'send_it', arguments: deep } }] };
+  expect(pairs(await audited(lines([...messages, call])))).toEqual(PAIR);
 });

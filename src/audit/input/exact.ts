@@ -14,6 +14,29 @@ export function parsed(text: string): Json | undefined {
   }
 }
 
+/** The same, and takes the bare `NaN` and `Infinity` that Python writes as text. */
+export function parsedLoosely(text: string): Json | undefined {
+  const value = parsed(text);
+  if (value !== undefined || !/NaN|Infinity/.test(text)) return value;
+  let inString = false;
+  return parsed(
+    text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+      if (token === '"') inString = !inString;
+      return inString || !/^[NI-]/.test(token) ? token : `"${token}"`;
+    }),
+  );
+}
+
+/** Whether a value nests within the limit. */
+export function isShallow(value: Json): boolean {
+  try {
+    wasRounded(value, MAX_DEPTH);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function wasRounded(value: unknown, depth: number): boolean {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
   if (typeof value !== 'object' || value === null) return false;

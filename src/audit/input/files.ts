@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
 
@@ -8,6 +8,7 @@ import { codeOf, InputError, messageOf } from '../../core/errors.js';
 export type Input = { readonly path: string; readonly size: number; readonly named: boolean };
 
 export const STDIN = '-';
+const CHUNK = 256 * 1024;
 
 export async function inputsOf(paths: readonly string[]): Promise<Input[]> {
   const inputs = new Map<string, Input>();
@@ -15,7 +16,10 @@ export async function inputsOf(paths: readonly string[]): Promise<Input[]> {
     const about = path === STDIN ? undefined : await stat(path).catch((error) => unreadable(path, error));
     const found = about?.isDirectory() ? await filesIn(path) : [{ path, size: about?.size ?? 0, named: true }];
     if (found.length === 0) throw new InputError(`${path} holds no .json, .jsonl or .ndjson file`);
-    for (const input of found) inputs.set(input.path, input);
+    for (const input of found) {
+      const key = input.path === STDIN ? STDIN : resolve(input.path);
+      if (!inputs.get(key)?.named) inputs.set(key, input);
+    }
   }
   return [...inputs.values()];
 }
@@ -42,7 +46,8 @@ function unreadable(path: string, error: unknown): never {
 
 /** A file's text, piece by piece, from UTF-8 or UTF-16. */
 export async function* textOfFile(path: string, onBytes: (count: number) => void): AsyncGenerator<string> {
-  const stream: AsyncIterable<Buffer> = path === STDIN ? process.stdin : createReadStream(path);
+  const stream: AsyncIterable<Buffer> =
+    path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK });
   let head: Buffer = Buffer.alloc(0);
   let decode: ((bytes: Buffer) => string) | undefined;
   try {

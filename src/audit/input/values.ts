@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js';
 import type { Json } from '../../core/json.js';
-import { parsed } from './exact.js';
+import { parsedLoosely } from './exact.js';
 import { type Piece, Scanner } from './scanner.js';
 
 export type Value = { readonly value: Json; readonly line: number; readonly opens?: boolean | undefined };
@@ -39,7 +39,7 @@ export class Values {
   end(): Value[] {
     const values = this.#scanner || this.#byLine ? [] : this.#begin();
     if (this.#rest.trim() !== '') {
-      const value = parsed(this.#rest.trim());
+      const value = parsedLoosely(this.#rest.trim());
       if (value !== undefined) return [...values, { value, line: this.#line }];
       this.#cutShort = true;
       this.#scanner = new Scanner(this.#line);
@@ -47,6 +47,12 @@ export class Values {
     }
     this.#cutShort = this.#scanner?.cutShort ?? false;
     return [...values, ...this.#parse(this.#scanner?.salvage() ?? [])];
+  }
+
+  /** Why nothing could be read, where that lies in the JSON. */
+  fault(): string | undefined {
+    if (this.#skipped > 0) return `Line ${this.#firstSkipped} starts text that is not valid JSON`;
+    return this.#cutShort ? 'It is not valid JSON, or is cut short' : undefined;
   }
 
   warnings(): string[] {
@@ -68,7 +74,7 @@ export class Values {
     const end = text.indexOf('\n');
     const first = text.slice(0, Math.max(0, end));
     const damaged = first.length > 2 && /^\{.*[^[,\s]\s*$/s.test(first) && /^\s*\{/.test(text.slice(end));
-    this.#byLine = !/^[[{]/.test(text) || damaged || parsed(first) !== undefined;
+    this.#byLine = !/^[[{]/.test(text) || damaged || parsedLoosely(first) !== undefined;
     if (!this.#byLine) this.#scanner = new Scanner(this.#line);
     return this.push(text);
   }
@@ -91,7 +97,7 @@ export class Values {
   #parse(pieces: readonly Piece[]): Value[] {
     const values: Value[] = [];
     for (const { text, line, opens } of pieces) {
-      const value = parsed(text);
+      const value = parsedLoosely(text);
       if (value !== undefined) values.push({ value, line, opens });
       else if (this.#skipped++ === 0) this.#firstSkipped = line;
     }

@@ -1,7 +1,7 @@
 import type { Call, Result, Tool } from '../../core/call.js';
 import { isList, isObject, type Json, type JsonObject, stringify } from '../../core/json.js';
 import { parsePython } from '../../core/premises/python.js';
-import { parsed } from '../input/exact.js';
+import { isShallow, parsed } from '../input/exact.js';
 
 export function textIn(value: Json | undefined): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
@@ -33,7 +33,8 @@ export function argsOf(value: Json | undefined): JsonObject {
 
 function python(text: string): Json | undefined {
   try {
-    return parsePython(text);
+    const value = parsePython(text);
+    return isShallow(value) ? value : undefined;
   } catch {
     return undefined;
   }

@@ -7,7 +7,21 @@ import { objectIn, objectsIn, textIn, timeOf, toolsOf } from './parts.js';
 import { Spans, spansIn } from './spans.js';
 
 /** The keys under which a run keeps its messages, or the ledger its entries. */
-const LISTS = ['messages', 'traj', 'history', 'loglines', 'conversation', 'input', 'items', 'entries', 'runs'];
+const LISTS = [
+  'messages',
+  'traj',
+  'history',
+  'loglines',
+  'conversation',
+  'input',
+  'output',
+  'items',
+  'entries',
+  'runs',
+];
+/** A log or a batch file keeps each request under one of these. */
+const WRAPPERS = ['request', 'body'];
+const MAX_CODEX_CALLS = 256;
 const CODEX_LINES = new Set(['session_meta', 'response_item', 'event_msg', 'turn_context', 'compacted']);
 
 /** Turns the values of one file into events. Each value is recognised by its own content. */
@@ -20,6 +34,7 @@ export class Reader {
   #next: JsonObject | undefined = {};
   #session: string | undefined;
   #cwd: string | undefined;
+  readonly #codexCalls: (Json | undefined)[] = [];
 
   read(values: readonly Value[]): Event[] {
     this.#events = [];
@@ -34,7 +49,9 @@ export class Reader {
     if (isList(value)) this.#run({}, value, line);
     else if (isObject(value) && !this.#record(value, line)) {
       const list = value[LISTS.find((key) => isList(value[key])) ?? ''];
+      const inner = WRAPPERS.map((key) => value[key]).find(isObject);
       if (isList(list)) this.#run(value, list, line);
+      else if (inner) this.#value(inner, line);
       else {
         for (const span of spansIn(value)) {
           this.recognised = true;
@@ -59,9 +76,12 @@ export class Reader {
       this.#begin('ledger');
       this.#events.push({ type: 'entry', entry: value, line });
     } else {
+      // Claude Code's own notes may look like a message, or hold a list, and are neither.
+      const ofHost = type !== '' && (value.sessionId ?? value.leafUuid) !== undefined;
+      this.recognised ||= ofHost;
+      if (ofHost && (type === 'system' || (this.#session !== undefined && value.sessionId === this.#session)))
+        return true;
       const message = messageIn(value);
-      // A session that ended before its first message has only the host's own notes.
-      if (!message) this.recognised ||= type !== '' && (value.sessionId ?? value.leafUuid) !== undefined;
       if (!message) return false;
       if (this.#next) this.#begin(this.#next.suite_name === undefined ? 'messages' : 'agentdojo');
       readMessage(message, { line }, this.#events);
@@ -86,10 +106,29 @@ export class Reader {
     if (type === 'session_meta') this.#next ??= {};
     this.#begin('codex', textIn(payload.id));
     if (type === 'session_meta' || type === 'turn_context') this.#cwd = textIn(payload.cwd) ?? this.#cwd;
+    if (payload.type === 'mcp_tool_call_end') this.#codexEvent(payload, around);
     const message = type === 'response_item' ? messageIn(payload) : undefined;
+    if (message?.type === 'function_call' && this.#codexCalls.push(message.call_id) > MAX_CODEX_CALLS)
+      this.#codexCalls.shift();
     // Codex also speaks as the user, to tell the model of its surroundings, and wraps that in a tag.
     const unattended = textIn(objectsIn(payload.content)[0]?.text)?.startsWith('<');
     if (message) readMessage(message, { ...around, cwd: this.#cwd, unattended }, this.#events);
+  }
+
+  /** A call that Codex makes from a script is recorded only as an event. */
+  #codexEvent({ call_id, invocation, result }: JsonObject, around: Envelope): void {
+    if (this.#codexCalls.includes(call_id)) return;
+    const [{ server, tool, arguments: args }, { Ok, Err }] = [objectIn(invocation), objectIn(result)];
+    const item = {
+      type: 'mcp_call',
+      call_id,
+      server_label: server,
+      name: tool,
+      arguments: args,
+      output: Ok,
+      error: Err,
+    };
+    readMessage(item, around, this.#events);
   }
 
   #begin(format: Format, id?: string): void {

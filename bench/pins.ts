@@ -34,12 +34,13 @@ async function cost(): Promise<boolean> {
     guarded('never', file, scratch),
   ]);
   const [bare, always, never] = clients;
-  const [listing, verified, leased, relayed] = await interleaved(400, [
+  const figures = await interleaved(400, [
     () => timed(() => bare.request('tools/list', {})),
     () => timed(() => always.call('get_me', {})),
     () => timed(() => never.call('get_me', {})),
     () => timed(() => never.request('tools/list', {})),
   ]);
+  const [listing, verified, leased, relayed] = figures.map(({ median }) => median);
   await Promise.all(clients.map((client) => client.close()));
   const rows = Object.entries({
     'A bare tools/list': listing,

@@ -1,0 +1,96 @@
+// Runs the manual's code as it is printed, between lines that supply what it takes for granted.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { textResult } from '../../src/core/call.js';
+import { open, shop, tool } from '../artifacts/support/shop.js';
+import { node } from '../library/node.js';
+import { ROOT, stillso } from '../support/cli.js';
+import { connect } from '../support/client.js';
+import { scratch } from '../support/scratch.js';
+
+function snippet(page, words) {
+  const blocks = [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms)];
+  const found = blocks.find(([, code]) => code.includes(words));
+  if (!found) throw new Error(`no code in ${page} has ${words}`);
+  return found[1];
+}
+
+const EVAL = ['--input-type=module', '-e'];
+const run = async (lines, home = scratch()) => (await node([...EVAL, lines.join('\n')], home)).trim();
+
+test("the library's first example refuses the stale write", async () => {
+  const printed = await run([
+    `const [conversationId, order_id] = ['chat', 'W-1001'];
+    let status = 'pending';
+    const getOrder = () => [{ order_id, status }, (status = 'shipped')][0];
+    const cancelOrder = () => console.log('cancelled');`,
+    snippet('library.md', 'createGuard, Refusal').replace(/\/\/ error\.code.*/, 'console.log(error.code);'),
+  ]);
+  expect(printed).toBe('stale');
+});
+
+test('a key, a hand-off and a proof work as shown', async () => {
+  const printed = await run([
+    `import { createGuard } from 'stillso';
+    const guard = await createGuard();
+    const write = (name) => ({ kind: 'write', run: () => console.log(name) });
+    const functions = { send_money: write('sent'), cancel_order: write('cancelled') };
+    const [tools, to, amount, paymentId] = [guard.wrap(functions), 'ann', 5, 'p-1'];`,
+    snippet('library.md', 'paymentId').repeat(2),
+    `{ ${snippet('library.md', 'guard.handOff')} await child.cancel_order().catch(({ code }) => console.log(code)); }`,
+    `{ ${snippet('grants.md', 'guard.handOff')} }`,
+    `const { grant } = await guard.grants.issue(${snippet('grants.md', 'oneOf')});
+    const [name, args] = ['send_money', { to, amount }];
+    const client = { callTool: (call) => tools[call.name](call.arguments, { grant: call._meta['stillso/grant'] }) };`,
+    snippet('grants.md', 'signCall'),
+  ]);
+  expect(printed.split('\n')).toEqual(['sent', 'denied', 'sent']);
+});
+
+test('a pinned skill is read verified', async () => {
+  const [home, skill] = [scratch(), scratch()];
+  writeFileSync(join(skill, 'SKILL.md'), 'Deploy.');
+  await stillso(['pin', skill], { home });
+  const code = snippet('pins.md', 'readVerified').replace("'.claude/skills/deploy'", JSON.stringify(skill));
+  expect(await run([code, 'console.log(String(bytes), files.size)'], home)).toBe('Deploy. 1');
+});
+
+test('the coordinator completes its task', async () => {
+  const code = snippet('coordination.md', 'createCoordinator');
+  const shown = 'console.log((await lead.getTask({ id })).status); await operator.close';
+  expect(await run([code.replace('await operator.close', shown)])).toBe('completed');
+});
+
+test("the kit's example withdraws what is there, and no more", async () => {
+  const code = [
+    `import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+    import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+    import { DatabaseSync } from '@photostructure/sqlite';
+    import { z } from 'zod';
+    const [server, connection] = [new McpServer({ name: 'bank', version: '0' }), new DatabaseSync(':memory:')];
+    connection.exec("CREATE TABLE accounts (id TEXT PRIMARY KEY, balance INTEGER); INSERT INTO accounts VALUES ('a', 10)");`,
+    snippet('kit.md', 'createKit').replace('{ postgres: pool }', '{ sqlite: connection }'),
+    'await server.connect(new StdioServerTransport());',
+  ];
+  const { call } = await connect([process.execPath, ...EVAL, code.join('\n')], { home: scratch(), cwd: ROOT });
+  await call('get_account', { id: 'a' });
+  expect((await call('withdraw', { id: 'a', amount: 6 })).verdict.assurance).toBe('atomic');
+  expect((await call('withdraw', { id: 'a', amount: 6 })).verdict.code).toBe('precondition');
+});
+
+test.each([
+  ['before: send_money', 'send_money'],
+  ['fuse:', 'send_money_if_funded'],
+])('the rule with "%s" stops an overdraft', async (words, name) => {
+  const properties = { id: { type: 'string' }, from: { type: 'string' }, amount: { type: 'number' } };
+  const tools = ['get_account', 'send_money'].map((each) =>
+    tool(each, { inputSchema: { type: 'object', properties } }),
+  );
+  const bank = shop({ tools, answer: () => textResult('{"id":"a","balance":10}') });
+  const guard = await open(bank, { settings: parse(snippet('rules.md', words)).servers.bank });
+  await guard.list();
+  const send = async (amount) => (await guard.call(name, { from: 'a', amount })).verdict;
+  expect([(await send(11)).code, (await send(10)).outcome]).toEqual(['precondition', 'allowed']);
+});

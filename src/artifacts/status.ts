@@ -18,7 +18,7 @@ export type ArtifactStatus = ArtifactMetrics & {
 
 export type Status = { readonly servers: readonly ServerMetrics[]; readonly artifacts: readonly ArtifactStatus[] };
 
-export type StatusQuery = { readonly server?: string | undefined; readonly since?: number | undefined };
+type StatusQuery = { readonly server?: string | undefined; readonly since?: number | undefined };
 
 const BATCH = 5000;
 

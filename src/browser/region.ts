@@ -1,7 +1,7 @@
 import type { Pixels } from './image.js';
 
 /** `right` and `bottom` are just outside it. */
-export type Box = { readonly left: number; readonly top: number; readonly right: number; readonly bottom: number };
+type Box = { readonly left: number; readonly top: number; readonly right: number; readonly bottom: number };
 
 // Compression moves single pixels a long way and leaves the mean of a few nearly alone. So shapes are compared as
 // means of 2 by 2 pixels, and shades and colours as means of 8 by 8. JPEG is least faithful to colour.

@@ -9,7 +9,7 @@ import type { Sql } from '../store/store.js';
 import type { AuditReport } from './views.js';
 import { type Errand, look, requireOperator, type Work } from './work.js';
 
-export type AuditEvent = {
+type AuditEvent = {
   readonly event: string;
   readonly space: string;
   /** The name of the space or agent, or the id of the task. */

@@ -10,7 +10,7 @@ export type Principal =
   /** Someone whom a door admits by other means. A guest has no part in any space. */
   | { readonly kind: 'guest'; readonly credential: string };
 
-export type AgentPrincipal = {
+type AgentPrincipal = {
   readonly kind: 'agent';
   readonly credential: string;
   readonly id: string;

@@ -1,59 +1,17 @@
 import { z } from 'zod';
-import { type Result, textResult } from '../core/call.js';
-import { InputError, messageOf } from '../core/errors.js';
+import { InputError } from '../core/errors.js';
 import { isObject } from '../core/json.js';
-import { KIT_KEY, labelOf, type Version } from '../core/versions.js';
-import {
-  CommitUnknown,
-  type Database,
-  onPostgres,
-  onSqlite,
-  type PostgresPool,
-  type Sql,
-  type SqliteConnection,
-} from './database.js';
+import { labelOf, type Version } from '../core/versions.js';
+import { type Database, onPostgres, onSqlite, type PostgresPool, type Sql, type SqliteConnection } from './database.js';
+import type { ReadTool, Refs, Server, WriteTool } from './definitions.js';
+import { register } from './register.js';
 import { type Added, credentialsOf } from './request.js';
-import { Conflict, success } from './results.js';
+import { success } from './results.js';
 import { loadRow, type RowRef, type Table, tableOf } from './rows.js';
 import { installKit, installTriggers } from './schema.js';
 import { commitWrite, forgetOldKeys } from './write.js';
 
 export type { Sql, Table };
-
-/** An `McpServer` of the official SDK, version 1 or 2. */
-type Server = { registerTool(name: string, config: never, handler: never): unknown };
-
-type Definition<Input extends z.ZodObject> = {
-  readonly title?: string;
-  readonly description: string;
-  readonly input: Input;
-  /** The shape of what `run` returns. The kit adds `versions` to it. */
-  readonly output?: z.ZodObject;
-};
-
-type Reading = Sql & {
-  /** Gives a row, or `undefined`, and gives the caller a token for it. */
-  see<Row>(ref: RowRef<Row>): Promise<Row | undefined>;
-};
-
-type ReadTool<Input extends z.ZodObject> = Definition<Input> & {
-  /** Runs on one snapshot. `context` is the SDK's own. */
-  run(args: z.output<Input>, sql: Reading, context: unknown): Promise<unknown>;
-};
-
-type Refs = Readonly<Record<string, RowRef>>;
-type Rows<Named extends Refs> = {
-  [Name in keyof Named]: Named[Name] extends RowRef<infer Row> ? Row | undefined : never;
-};
-
-type WriteTool<Input extends z.ZodObject, Named extends Refs> = Definition<Input> & {
-  /** The rows to lock, by name. A refusal shows those that must be unchanged, so throw here to deny a caller. */
-  rows(args: z.output<Input>, context: unknown): Named;
-  /** A further precondition on the locked rows: `true`, or the reason to refuse. */
-  require?(args: z.output<Input>, rows: Rows<Named>): true | string;
-  /** It may run again after a rollback, so it has no effect outside `sql`. Throwing undoes it. */
-  run(args: z.output<Input>, sql: Sql, rows: Rows<Named>): Promise<unknown>;
-};
 
 export interface Kit {
   /** Gives a table's rows versions. `key` is a unique column. Only `columns`, if given, are ever read or shown. */
@@ -144,30 +102,4 @@ function databaseOf(options: { readonly sqlite?: SqliteConnection; readonly post
   if (typeof options?.sqlite?.prepare === 'function') return onSqlite(options.sqlite);
   if (typeof options?.postgres?.connect === 'function') return onPostgres(options.postgres);
   throw new InputError('createKit needs { sqlite: connection } or { postgres: pool }');
-}
-
-function register(
-  server: Server,
-  name: string,
-  kind: 'read' | 'write',
-  { title, description, input, output }: Definition<z.ZodObject>,
-  handle: (args: unknown, context: unknown) => Promise<Result>,
-): void {
-  const config = {
-    title,
-    description,
-    inputSchema: input,
-    outputSchema: output?.safeExtend({ versions: z.record(z.string(), z.string()) }),
-    annotations: { readOnlyHint: kind === 'read' },
-    _meta: { [KIT_KEY]: kind },
-  };
-  const handler = (args: unknown, context: unknown): Promise<Result> => handle(args, context).catch(failure);
-  server.registerTool(name, config as never, handler as never);
-}
-
-function failure(error: unknown): Result {
-  if (error instanceof Conflict) return error.result;
-  if (!(error instanceof CommitUnknown)) return textResult(`${messageOf(error)}. Nothing was written.`, true);
-  const text = `The database did not confirm the write (${error.message}), so it may have taken effect. Send it again with the same idempotency key, or read to find out.`;
-  return { ...textResult(text, true), _meta: { 'stillso/verdict': { outcome: 'refused', code: 'outcome-unknown' } } };
 }

@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.js';
 import { digestOf } from '../platform/digest.js';
 import { type Endpoint, endpointOf, headerOf } from './target.js';
 
-export type RemoteFlags = {
+type RemoteFlags = {
   readonly url: string;
   readonly name?: string | undefined;
   /** Each as "Name: value". */

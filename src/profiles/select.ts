@@ -6,7 +6,7 @@ import { generalProfile } from './general.js';
 import { KNOWN_SERVERS } from './known.js';
 import type { KnownServer, Launch, Profile } from './profile.js';
 
-export type Recognition = { readonly known?: KnownServer; readonly misfits: readonly string[] };
+type Recognition = { readonly known?: KnownServer; readonly misfits: readonly string[] };
 
 /** The profile that fits a catalogue, and a sentence for each that looks like it should and does not. */
 export function recognise(catalogue: Catalogue): Recognition {

@@ -8,7 +8,7 @@ import { digestOf } from '../../platform/digest.js';
 import { fetchBounded, isSameHost } from './fetch.js';
 import type { Sighting } from './sighting.js';
 
-export type CardOptions = {
+type CardOptions = {
   /** The keys that must have signed it. With none, its signatures mean nothing. */
   readonly keys: readonly JsonObject[];
   /** It is being pinned, so a key that it names on its own host may be taken on trust. */

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.js';
 
-export type Fetched = { readonly bytes: Buffer; readonly maxAgeMs: number | undefined };
+type Fetched = { readonly bytes: Buffer; readonly maxAgeMs: number | undefined };
 
 const MOST_BYTES = 1024 * 1024;
 const MOST_REDIRECTS = 5;

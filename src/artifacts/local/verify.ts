@@ -8,7 +8,7 @@ import { keysOf, lookAtCard } from './card.js';
 import { isWithin, lookAtPath } from './folder.js';
 import { isUrl, nameOfPlace } from './place.js';
 
-export type VerifyOptions = {
+type VerifyOptions = {
   readonly limits?: Limits | undefined;
   /** An agent is about to rely on it, so the ledger counts a use. */
   readonly used?: boolean;

@@ -10,7 +10,7 @@ import { verifyParts } from '../../grants/verify.js';
 import type { Store } from '../../store/store.js';
 import { localTime } from '../format.js';
 
-export type Inspection = {
+type Inspection = {
   readonly valid: boolean;
   readonly problem: string | undefined;
   readonly issuer?: string | undefined;

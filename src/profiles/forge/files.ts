@@ -14,7 +14,7 @@ type Seen = Observation<Facts, string>;
 type Listing = Observation<Readonly<Record<string, string | null>>>;
 
 /** `state` is the file as the write will find it. */
-export type FileCheck = { readonly finding?: Finding; readonly state?: FileState };
+type FileCheck = { readonly finding?: Finding; readonly state?: FileState };
 
 const MOST_BRANCHES = 16;
 

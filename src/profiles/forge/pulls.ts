@@ -11,7 +11,7 @@ type Facts = PullState & PullName & { readonly earlier?: readonly string[] };
 type Seen = Observation<Facts>;
 
 /** `head` is the commit that the agent knows. */
-export type PullCheck = { readonly finding: Finding; readonly head?: string };
+type PullCheck = { readonly finding: Finding; readonly head?: string };
 
 const MOST_PER_BRANCH = 4;
 const MOST_EARLIER = 8;

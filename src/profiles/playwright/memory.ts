@@ -6,7 +6,7 @@ import { keyOf, type Meaning, type Page } from './page.js';
 import type { Node } from './tree.js';
 
 /** `linked` is a ref that was only in a snapshot file, which the agent may or may not have opened. */
-export type Remembered = Meaning & { readonly tool: string; readonly linked: boolean };
+type Remembered = Meaning & { readonly tool: string; readonly linked: boolean };
 
 type Facts = { readonly tab: number; readonly refs: { readonly [ref: string]: Remembered } };
 type Texts = { readonly [key: string]: string };

@@ -68,8 +68,11 @@ export class Read implements Ticket {
       return PASS;
     }
     const { call, link } = this.#use;
-    this.#scope.learn((knowledge) =>
-      this.#profile.observe(call, outcome.result, new Probes(this.#post, link, knowledge, this.#at), this.#prepared),
+    this.#scope.learn(
+      (knowledge) =>
+        this.#profile.observe(call, outcome.result, new Probes(this.#post, link, knowledge, this.#at), this.#prepared),
+      // A read that is prepared for waits for this one, so there would be no batch.
+      this.#profile.prepare ? 'next' : 'batched',
     );
     if (this.#scope.stored || this.#profile.eager) await this.#scope.learned()?.catch((error) => this.#putOff(error));
     if (this.#scope.twins.size > 0) noteRead(this.#scope, this.#post.name);
@@ -97,7 +100,8 @@ export class Read implements Ticket {
 
   async #prepare(): Promise<void> {
     try {
-      await this.#scope.learned();
+      const learning = this.#scope.learned();
+      if (learning) await learning;
     } catch (error) {
       this.#post.journal.report(error);
     }

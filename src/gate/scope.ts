@@ -57,12 +57,12 @@ export class Scope {
   }
 
   /** Takes in a read, soon: indexing stays off the read's path, and `learned` precedes every use of knowledge. */
-  learn(lesson: Lesson): void {
+  learn(lesson: Lesson, when: 'batched' | 'next' = 'batched'): void {
     const knowledge = this.#sights.size === 0 ? this.knowledge : hiddenFrom([...this.#sights], this.knowledge);
     if (this.#lessons.push(() => lesson(knowledge)) > MOST_WAITING) this.#lessons.shift();
     if (this.stored) return;
-    if (this.#lessons.length === LEARN_AT) setImmediate(this.#catchUp);
-    this.#timer ??= setTimeout(this.#catchUp, LEARN_AFTER_MS).unref();
+    if (when === 'next' || this.#lessons.length === LEARN_AT) setImmediate(this.#catchUp);
+    else this.#timer ??= setTimeout(this.#catchUp, LEARN_AFTER_MS).unref();
   }
 
   readonly #catchUp = (): void => {

@@ -133,6 +133,51 @@ describe('on postgres', () => {
     expect(await database.one("SELECT nextval('numbers')")).toBe(2);
   });
 
+  test("nor does an operator, a cast or a domain inside the agent's transaction", async (context) => {
+    const { database, send } = await open('postgres', context);
+    const ok = async (sql) => expect((await send(sql)).text, sql).toMatch(/"success": true/);
+    const body = "LANGUAGE sql AS $$ INSERT INTO log VALUES (nextval('numbers')) RETURNING true $$";
+    await database.run(`CREATE SEQUENCE numbers; CREATE TYPE mood AS ENUM ('calm');
+      CREATE FUNCTION hidden(integer, integer) RETURNS boolean ${body};
+      CREATE OPERATOR === (LEFTARG = integer, RIGHTARG = integer, FUNCTION = hidden);
+      CREATE FUNCTION truth(mood) RETURNS boolean ${body};
+      CREATE CAST (mood AS boolean) WITH FUNCTION truth(mood);
+      CREATE DOMAIN vetted AS integer CHECK (hidden(VALUE, 0));`);
+    const conditions = ['1 === 1', "'calm'::mood::boolean", '1::vetted = 1'].map((each) => `AND (SELECT ${each})`);
+    await ok('BEGIN');
+    await ok("SET LOCAL statement_timeout = '90s'");
+    for (const condition of conditions) {
+      await ok(`${READ} ${condition}`);
+      await ok(`${WRITE} ${condition}`);
+    }
+    expect((await send('SHOW statement_timeout')).text).toContain('90s');
+    await ok('COMMIT');
+    expect(await database.one('SELECT count(*) FROM log')).toBe(6);
+    expect(await database.one('SELECT last_value FROM numbers')).toBe(6);
+
+    await ok('BEGIN');
+    await ok(`${READ} ${conditions[0]}`);
+    await database.run(DEPOSIT);
+    expect((await send(`${WRITE} ${conditions[0]}`)).verdict.code).toBe('stale');
+  });
+
+  test.for(['outside', 'inside'])('a probe that runs out of time %s a transaction is stopped', async (where, context) => {
+    const database = await openDatabase('postgres', context);
+    const home = scratch();
+    writeFileSync(join(home, 'stillso.yaml'), 'limits: { probeMs: 2500 }');
+    const send = (await connectDbhub(['--dsn', database.dsn], { home })).as('agent');
+    await send(READ);
+    if (where === 'inside') await send('BEGIN');
+    await send('INSERT INTO log VALUES (1)');
+    await database.run('BEGIN; LOCK TABLE accounts');
+    expect((await send(WRITE)).verdict.code).toBe('unverified');
+    expect(await database.one("SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'accounts'::regclass")).toBe(0);
+    await database.run('COMMIT');
+    expect((await send(WRITE)).verdict).toEqual({ outcome: 'allowed', assurance: 'rechecked' });
+    if (where === 'inside') await send('COMMIT');
+    expect([await database.one(READ), await database.one('SELECT count(*) FROM log')]).toEqual([70, 1]);
+  });
+
   test("probes neither abort nor commit the agent's transaction, nor are blind to another's", async (context) => {
     const { database, send } = await open('postgres', context);
     const ok = async (sql) => expect((await send(sql)).text, sql).toMatch(/"success": true/);

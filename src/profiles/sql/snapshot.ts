@@ -27,7 +27,7 @@ const LONG_TEXT = 1000;
 const LONG_SQLITE_VALUE = 262_144;
 
 // The database itself then refuses any write that the parser could not see, such as one behind an operator. Inside the
-// agent's transaction the setting would outlast the probe.
+// agent's transaction the session sees to that, since the setting would outlast the probe.
 const READ_ONLY = `WHERE (SELECT CASE WHEN statement_timestamp() = transaction_timestamp()
   THEN set_config('transaction_read_only', 'on', true) ELSE '' END) IS NOT NULL`;
 

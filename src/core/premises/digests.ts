@@ -80,29 +80,29 @@ export class Digester {
   }
 
   ofWhole({ reading, core }: Sight): number {
-    return reading.error ? 0 : this.#of(reading.text ?? core.node);
+    return reading.error ? 0 : this.of(reading.text ?? core.node);
   }
 
   /** The digest of the records that a term owns in these places. */
   ofOwned(places: readonly Place[]): number {
     const [only] = places;
-    if (only && places.length === 1) return only.as === 'member' ? 0 : add(0, this.#of(only.spot.node));
+    if (only && places.length === 1) return only.as === 'member' ? 0 : add(0, this.of(only.spot.node));
     const owned = places.filter(({ as }) => as !== 'member');
-    return [...new Set(owned.map(({ spot }) => this.#of(spot.node)))].reduce(add, 0);
+    return [...new Set(owned.map(({ spot }) => this.of(spot.node)))].reduce(add, 0);
   }
 
-  #of(value: Json | undefined): number {
+  of(value: Json | undefined): number {
     if (typeof value !== 'object' || value === null) return this.#ofText(String(value));
     const done = this.#done?.get(value);
     if (done !== undefined) return done;
     const workBefore = this.work++;
     let sum = 1;
     if (isList(value)) {
-      for (let i = 0; i < value.length; i++) sum = add(sum, mix(isObject(value[i]) ? 1 : i + 2, this.#of(value[i])));
+      for (let i = 0; i < value.length; i++) sum = add(sum, mix(isObject(value[i]) ? 1 : i + 2, this.of(value[i])));
     } else {
       for (const key in value) {
         const ofKey = digestOfKey(key);
-        if (ofKey !== null) sum = add(sum, mix(ofKey, this.#of(value[key])));
+        if (ofKey !== null) sum = add(sum, mix(ofKey, this.of(value[key])));
       }
     }
     if (this.work - workBefore >= WORTH_REMEMBERING) {

@@ -67,7 +67,9 @@ export const isPaging = memoised((name): boolean =>
 
 /** A stamp or counter that moves whenever its record does, and says nothing more. */
 export const isBookkeeping = memoised((name): boolean =>
-  /\b(?:updated|modified|edited|changed|mtime|version|revision|rev|etag)\b/.test(words(name).join(' ')),
+  /\b(?:(?:last)?(?:updated|modified|edited|changed)(?:date|time)?|mtime|version|revision|rev|etag|snapshot id)\b/.test(
+    words(name).join(' '),
+  ),
 );
 
 export const MIN_ADDRESS = 8;

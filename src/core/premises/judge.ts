@@ -1,4 +1,5 @@
 import { isList, isObject, type Json, own, stringify } from '../json.js';
+import { isOnlyActivity } from './activity.js';
 import { siblingOf } from './agreement.js';
 import { scalarsOf } from './arguments.js';
 import { holds } from './copied.js';
@@ -7,6 +8,7 @@ import { isBookkeeping, isPaging } from './fields.js';
 import { linesOf, turnover } from './lines.js';
 import { naming } from './named.js';
 import type { Alike } from './noise.js';
+import { positionsOf, reached } from './positions.js';
 import type { Premise } from './premise.js';
 import { ANY, isScalar, locate } from './shape.js';
 import { pathOf, type Sight, type Spot } from './sight.js';
@@ -51,6 +53,11 @@ export function judge(
     if (rule !== 'record' && fresh.reading.text === undefined && onlyGainedLines(text, current, alike)) return HOLDS;
   }
   if (rule === 'present') return stillListed(premise, fresh) ? HOLDS : goneFrom(premise, fresh);
+  const positions = rule === 'document' ? positionsOf(write) : [];
+  if (positions.length > 0 && isList(spot.node) && isList(fresh.core.node)) {
+    const [was, now] = [reached(spot.node, positions), reached(fresh.core.node, positions)];
+    return judgementOf(differences(was, now, { write, extent, kind: spot.kind, alike }));
+  }
   const whole = rule === 'document' && !sight.many;
   const nodes = whole
     ? [fresh.reading.value]
@@ -62,6 +69,7 @@ export function judge(
   const how = { write, extent, kind: spot.kind, alike };
   const options = nodes.map((node) => differences(whole ? sight.reading.value : spot.node, node, how));
   const closest = options.reduce((a, b) => (b.length < a.length ? b : a));
+  if (closest.length > 0 && isOnlyActivity(closest, premise, write)) return HOLDS;
   return judgementOf(
     rule === 'parent' && extent === 'seen' ? closest.filter(({ at, was }) => at.length < 2 && isScalar(was)) : closest,
   );

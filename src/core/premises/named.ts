@@ -3,9 +3,11 @@ import { isList, isObject } from '../json.js';
 import { siblingOf } from './agreement.js';
 import type { Argument } from './arguments.js';
 import { isIdLike, roleOf } from './fields.js';
+import { positionsOf } from './positions.js';
 import type { Premise, Rule } from './premise.js';
 import { overlap } from './shape.js';
 import { asksForMany, type Sight } from './sight.js';
+import { completes } from './staged.js';
 import { isDate } from './terms.js';
 import { nouns } from './verbs.js';
 import { words } from './words.js';
@@ -48,7 +50,8 @@ function agreesWithRead(argument: Argument, sight: Sight): boolean {
 
 /** What a write relies on in a read that it names. `picked` holds its arguments that name something inside. */
 export function namedPremise(write: Write, sight: Sight, picked: readonly Argument[]): Premise | undefined {
-  const named = naming(write, sight) ?? (isSingleton(write, sight) ? [] : undefined);
+  const implied = sight.asked.length === 0 && (isSingleton(write, sight) || completes(write, sight, []));
+  const named = implied ? [] : naming(write, sight);
   if (!named) return undefined;
   const inside = picked.filter(({ term }) => !named.some((argument) => argument.term === term));
   const rule = ruleFor(write, sight, named, inside);
@@ -58,7 +61,7 @@ export function namedPremise(write: Write, sight: Sight, picked: readonly Argume
 
 /** `get_settings()` before `update_settings(…)`: there is only one, so neither needs to name it. */
 function isSingleton(write: Write, sight: Sight): boolean {
-  if (sight.asked.length > 0 || write.effect === 'adds' || sight.call.tool === RESOURCE_READ) return false;
+  if (write.effect === 'adds' || sight.call.tool === RESOURCE_READ) return false;
   if (write.candidates.some(({ name, listed }) => !listed && /^(?:id|reference)$/.test(roleOf(name)))) return false;
   const { kind } = sight;
   if (kind.length === 0 || write.kind.length === 0)
@@ -75,8 +78,9 @@ function ruleFor(
   const { node } = sight.core;
   const many = sight.many || (!isObject(node) && asksForMany(sight.call));
   if (sight.reading.status === 'missing' && !many) return 'absent';
+  if (completes(write, sight, named) && (named.length === 0 || !overlap(write.kind, sight.kind))) return 'document';
   if (many) {
-    if (replacesList(write, sight, named, inside)) return 'document';
+    if (replacesList(write, sight, named, inside) || countsInto(write, sight, named, inside)) return 'document';
     if (sight.reading.status === 'missing' || (isList(node) && node.length === 0))
       return named.length ? 'absent' : undefined;
     return named.length > 0 && (named.length === 1 || named.every(({ name }) => isIdLike(name))) ? 'exists' : undefined;
@@ -114,6 +118,13 @@ function replacesList(write: Write, sight: Sight, named: readonly Argument[], in
       ? sets || inside.every(isBare)
       : (sets || typeof sight.core.node === 'string') && roleOf(name) === 'payload',
   );
+}
+
+/** A write that knows a member only by its position relies on the order of the list. */
+function countsInto(write: Write, sight: Sight, named: readonly Argument[], inside: readonly Argument[]): boolean {
+  if (write.effect === 'adds' || inside.length > 0 || hasOtherId(write, named)) return false;
+  const ofMembers = write.kind.some((noun) => noun === sight.kind.at(-1) || /^(?:item|entry|element)$/.test(noun));
+  return ofMembers && overlap(write.kind, sight.kind) && positionsOf(write).length > 0;
 }
 
 /** A member given as itself, where `{ id, … }` would be a change to that one member. */

@@ -27,8 +27,12 @@ type Getter = Call & {
   readonly naming: readonly string[];
 };
 
-/** `prefix` is a word that every tool of the server starts with. */
-type Getters = { readonly all: readonly Getter[]; readonly prefix: string | undefined };
+/** Those in `bare` need no argument. `prefix` is a word that every tool of the server starts with. */
+type Getters = {
+  readonly all: readonly Getter[];
+  readonly bare: readonly Getter[];
+  readonly prefix: string | undefined;
+};
 
 const getters = new WeakMap<Catalogue, Getters>();
 
@@ -41,10 +45,14 @@ function gettersOf(catalogue: Catalogue): Getters {
     const required = requiredOf(definition).filter((name) => !isSelector(name));
     const naming = parametersOf(definition).filter((name) => required.includes(name) || isIdLike(name));
     const tool = definition.name;
-    return args && naming.length > 0 ? [{ tool, args, definition, about: nouns(tool), required, naming }] : [];
+    return args ? [{ tool, args, definition, about: nouns(tool), required, naming }] : [];
   });
   all.sort((a, b) => b.about.length - a.about.length);
-  const found = { all, prefix: others.length === 0 ? prefix : undefined };
+  const found = {
+    all: all.filter(({ naming }) => naming.length > 0),
+    bare: all.filter(({ required, about }) => required.length === 0 && about.length > 0),
+    prefix: others.length === 0 ? prefix : undefined,
+  };
   getters.set(catalogue, found);
   return found;
 }
@@ -73,6 +81,11 @@ export function namingReads(catalogue: Catalogue, kind: readonly string[], value
     if (given.length === 0 || !required.every((name) => given.some(([each]) => each === name))) return [];
     return [{ tool, args: { ...args, ...Object.fromEntries(given) } }];
   });
+}
+
+/** The reads of a thing that there is one of, and that these nouns speak of: `get_queue` for `add_to_queue`. */
+export function bareReads(catalogue: Catalogue, kind: readonly string[]): readonly Call[] {
+  return gettersOf(catalogue).bare.filter(({ about }) => about.every((noun) => kind.includes(noun)));
 }
 
 function argumentFor(name: string, tool: Tool, values: readonly JsonObject[]): Json | undefined {

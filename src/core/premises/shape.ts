@@ -122,6 +122,9 @@ const ENVELOPE = wordSet(`
   ok success status code message meta metadata links error errors warnings object kind type total count size page limit
   columns headers query took request trace timestamp time fetched retrieved generated server api`);
 
+/** Beside `success` and a result these are about the request. Elsewhere they may be what was asked for. */
+const BESIDE_RESULT = /^(?:messages|results?_?(?:info|meta|metadata))$/i;
+
 const isEnvelope = memoised((name): boolean => isPaging(name) || ENVELOPE.has(words(name)[0] ?? ''));
 
 const isGeneric = memoised((key): boolean => WRAPPERS.has(key.toLowerCase()));
@@ -134,12 +137,14 @@ export function isWrapper(key: string, kind: readonly string[]): boolean {
 export function pathToCore(value: Json, kind: readonly string[], listing: boolean): string[] {
   if (!isObject(value)) return [];
   const keys = Object.keys(value);
-  const bodies = keys.filter((key) => !isScalar(value[key]) && !isEnvelope(key));
+  const reports = typeof value.success === 'boolean' && keys.some((key) => isGeneric(key) && !isScalar(value[key]));
+  const isAround = (key: string): boolean => isEnvelope(key) || (reports && BESIDE_RESULT.test(key));
+  const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key));
   const [key] = bodies;
   if (key === undefined || bodies.length > 1) return [];
   const body = value[key] ?? null;
   const paged = isList(body) && (listing || keys.some(isPaging));
-  const wrapped = isWrapper(key, kind) && keys.every((other) => other === key || isEnvelope(other));
+  const wrapped = isWrapper(key, kind) && keys.every((other) => other === key || isAround(other));
   // Beside a list, a status or a total belongs to a record, such as a basket, unless the list is a page.
   const bare = !isList(body) || !keys.some((other) => other === 'status' || other === 'total');
   return paged || (wrapped && bare) ? [key, ...pathToCore(body, kind, listing)] : [];

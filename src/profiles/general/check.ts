@@ -1,6 +1,7 @@
 import type { Call } from '../../core/call.js';
 import type { Finding } from '../../core/finding.js';
 import { equal, isObject, stringify } from '../../core/json.js';
+import { narrowedRead, sawItGo } from '../../core/premises/batch.js';
 import { differences } from '../../core/premises/differences.js';
 import { isWitness, type Judgement, judge, judgementOf, unseen } from '../../core/premises/judge.js';
 import { flatMap } from '../../core/premises/lists.js';
@@ -39,7 +40,7 @@ export async function check(call: Call, view: View, mayProbe: MayProbe): Promise
   const recalled = await recall(write, view, mayProbe);
   const step = { write, view, mayProbe, recalled };
   const { relied, dropped, all } = recalled;
-  const others = await bystanders(recalled, view, mayProbe);
+  const others = await bystanders(write, recalled, view, mayProbe);
   const needed = [...relied.keys()].concat(dropped);
   const looks = await Promise.all(
     needed.map((seen) => lookAt(view, seen)).concat(others.map((seen) => briefly(lookAt(view, seen)))),
@@ -93,17 +94,35 @@ async function findingsOf(step: Step, reads: readonly (readonly Judged[])[]): Pr
   );
   const counts = ({ premise, judgement }: Judged): boolean =>
     judgement.status !== 'holds' && !(standing.has(premise.argument) && isWitness(premise, step.write, judgement));
+  const failing = reads.flat().filter(counts);
   const findings = reads.map(async (judged) => {
-    const failures = await Promise.all(judged.filter(counts).map((each) => findingOf(step, each)));
+    const failures = await Promise.all(judged.filter(counts).map((each) => findingOf(step, each, failing)));
     const found = failures.filter((finding) => finding !== undefined);
     return found.length > 0 ? found : judged.slice(0, 1).map(({ seen }) => holds(seen));
   });
   return (await Promise.all(findings)).flat();
 }
 
-async function findingOf(step: Step, { seen, premise, judgement, before }: Judged): Promise<Finding | undefined> {
+function isGone({ judgement }: Judged): boolean {
+  if (judgement.status !== 'changed') return judgement.status === 'slid';
+  return judgement.differences.every(({ at, now }) => at.length === 0 && now === undefined);
+}
+
+/** The read that clears a finding. Where a thing has gone from several results, one that asks for it clears them all. */
+function rereadOf({ view }: Step, judged: Judged, failing: readonly Judged[]): Call {
+  const { premise, seen } = judged;
+  const gone = isGone(judged) ? failing.filter((each) => isGone(each) && each.premise.through === premise.through) : [];
+  const narrowed = (gone.length > 0 ? gone : [judged]).map((each) =>
+    narrowedRead(each.premise, view.catalogue.get(each.seen.source.tool)),
+  );
+  return narrowed.find((read) => read !== undefined) ?? seen.source;
+}
+
+async function findingOf(step: Step, judged: Judged, failing: readonly Judged[]): Promise<Finding | undefined> {
+  const { seen, premise, judgement, before } = judged;
   const { view, recalled } = step;
   if (judgement.status === 'holds') return undefined;
+  if (isGone(judged) && sawItGo(premise, recalled.all, [...recalled.sights.keys()])) return undefined;
   const later = laterViews(premise, recalled.all);
   const vouched = later.some((other) => isNamed(other) && step.mayProbe(other.sight.call));
   if (judgement.status === 'slid') return vouched ? undefined : askByName(step, seen, premise);
@@ -116,7 +135,7 @@ async function findingOf(step: Step, { seen, premise, judgement, before }: Judge
   const pending = seen.content?.pending ?? [];
   const cause = pending.length > 0 ? afterLateWrites(found, premise.spot.node, pending) : 'foreign';
   if (cause === 'own') return undefined;
-  if (cause === 'foreign') return changed(seen, premise, found);
+  if (cause === 'foreign') return changed(seen, premise, found, rereadOf(step, judged, failing));
   return unverified(
     seen,
     'it has changed, and your own earlier write, which had not shown yet, may be the cause',

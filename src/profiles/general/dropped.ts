@@ -12,7 +12,10 @@ import { changed, holds, unverified } from './findings.js';
 import type { Seen } from './seen.js';
 
 export function sameDigest(seen: Seen, fresh: Sight, view: View): boolean {
-  return new Digester([seen.at, view.at]).ofWhole(fresh) === seen.facts.whole;
+  const { whole, terms } = seen.facts;
+  const digester = new Digester([seen.at, view.at]);
+  // Version 0.1.0 looked through fewer envelopes.
+  return digester.ofWhole(fresh) === whole || (terms !== undefined && digester.of(fresh.reading.value) === whole);
 }
 
 /** The check of a read whose content was dropped. A record's digest cannot tell what in it changed, so all of it counts. */

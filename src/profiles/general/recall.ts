@@ -1,11 +1,14 @@
 import type { Call, Catalogue } from '../../core/call.js';
 import { equal, isObject } from '../../core/json.js';
 import { argumentsOf } from '../../core/premises/arguments.js';
+import { askedAgain } from '../../core/premises/batch.js';
 import { isIdLike, roleOf, sameName } from '../../core/premises/fields.js';
 import { distinct, flatMap, groupBy, joined } from '../../core/premises/lists.js';
+import { bareReads } from '../../core/premises/naming-read.js';
 import { isNamed, type Premise } from '../../core/premises/premise.js';
 import { laterViews, premisesOf, replaces } from '../../core/premises/premises.js';
 import { enclosing, type Sight } from '../../core/premises/sight.js';
+import { isStaged, stagesWork } from '../../core/premises/staged.js';
 import { isDistinctive } from '../../core/premises/terms.js';
 import { memoised } from '../../core/premises/words.js';
 import type { Write } from '../../core/premises/write.js';
@@ -26,7 +29,7 @@ export type Recalled = {
 export type MayProbe = (call: Call) => boolean;
 
 /** How many observations are taken for each key. These bounds keep a write's cost apart from the number of reads. */
-const LIMITS: Record<Key, number> = { names: 16, asks: 8, holds: 4, single: 8, wide: 8, any: 8 };
+const LIMITS: Record<Key, number> = { names: 16, asks: 8, holds: 4, single: 8, staged: 4, wide: 8, any: 8 };
 const MAX_IDS = 1024;
 const MAX_OTHERS = 32;
 const MAX_BYSTANDERS = 4;
@@ -73,7 +76,11 @@ function premisesIn({ keyed, recent }: Candidates, write: Write, mayProbe: MayPr
   const safe = distinct(all.map(({ sight }) => sight)).filter(({ call }) => mayProbe(call));
   const probeable = all.filter(({ sight }) => safe.includes(sight));
   const current = safe.length > 1 ? notReplaced(probeable, isWritten) : probeable;
-  const relied = groupBy(current, ({ sight }) => sights.get(sight) as Seen);
+  const shown = [...sights.keys()];
+  const relied = groupBy(
+    current.filter((premise) => !askedAgain(premise, shown)),
+    ({ sight }) => sights.get(sight) as Seen,
+  );
   return { relied, all, sights, dropped: keyed.filter((seen) => !seen.content && mayProbe(seen.source)) };
 }
 
@@ -113,6 +120,7 @@ async function candidates(write: Write, view: View, any: readonly Seen[]): Promi
     queries('asks', terms),
     queries('holds', write.distinctive),
     queries('single', write.effect === 'adds' ? [] : write.kind.length > 0 ? write.kind : ['']),
+    queries('staged', stagesWork(view.catalogue) ? [''] : []),
     queries('wide', terms.length + write.distinctive.length > 0 ? [''] : []),
   );
   const found = await find(view, asked);
@@ -140,7 +148,12 @@ async function sameReadsOf(write: Write, crowd: readonly Seen[], view: View): Pr
  * Reads that are no premise of a write and that it may well change, such as the account that a cancelled order is
  * refunded to. They are probed around the write, or its effect on them would look like someone else's to the next.
  */
-export async function bystanders({ relied, all, sights }: Recalled, view: View, mayProbe: MayProbe): Promise<Seen[]> {
+export async function bystanders(
+  write: Write,
+  { relied, all, sights }: Recalled,
+  view: View,
+  mayProbe: MayProbe,
+): Promise<Seen[]> {
   const targets = joined(relied.values()).filter(
     ({ rule }) => rule === 'record' || rule === 'owned' || rule === 'parent',
   );
@@ -153,11 +166,17 @@ export async function bystanders({ relied, all, sights }: Recalled, view: View, 
   const containers = all
     .filter(({ rule, spot }) => rule === 'owned' && enclosing(spot).length > 0)
     .map(({ sight }) => sights.get(sight) as Seen);
+  // Any write may be one that fills the cart.
+  if (stagesWork(view.catalogue))
+    for (const [sight, seen] of sights) if (sight.asked.length === 0 && isStaged(sight)) containers.unshift(seen);
   const probed = [...relied.keys()];
-  const isOther = ({ source, facts }: Seen): boolean =>
-    !facts.written && mayProbe(source) && !probed.some((seen) => seen.source.tool === source.tool);
+  const isOther = (call: Call): boolean => !probed.some(({ source }) => source.tool === call.tool) && mayProbe(call);
+  for (const read of bareReads(view.catalogue, write.kind).filter(isOther)) {
+    const seen = await view.knowledge.get(resourceOf(view.server, read));
+    if (seen) containers.push(seen as Seen);
+  }
   return unique(containers.concat(joined(linked)))
-    .filter(isOther)
+    .filter(({ source, facts }) => !facts.written && isOther(source))
     .slice(0, MAX_BYSTANDERS);
 }
 

@@ -6,6 +6,7 @@ import { distinct } from '../../core/premises/lists.js';
 import { requiredOf } from '../../core/premises/naming-read.js';
 import type { Reading } from '../../core/premises/reading.js';
 import { Sight, sightOf } from '../../core/premises/sight.js';
+import { isStaged } from '../../core/premises/staged.js';
 import { hashText } from '../../core/premises/terms.js';
 import { memoised } from '../../core/premises/words.js';
 import { digestOf } from '../../platform/digest.js';
@@ -34,10 +35,10 @@ export type Content = {
 };
 
 /**
- * What a term is to a read: what it names or holds a record of, one of several arguments, or a value in it. `wide`
- * marks a read with more terms than keys, and `any` every read.
+ * What a term is to a read: what it names or holds a record of, one of several arguments, or a value in it. `staged`
+ * marks the read of a cart or the like, `wide` a read with more terms than keys, and `any` every read.
  */
-export type Key = 'names' | 'asks' | 'holds' | 'single' | 'wide' | 'any';
+export type Key = 'names' | 'asks' | 'holds' | 'single' | 'staged' | 'wide' | 'any';
 
 /** A stored scope has a row for each key. */
 const MAX_KEYS = 192;
@@ -149,6 +150,7 @@ function keysOf(server: string, sight: Sight, values: ReadonlySet<string>, parti
   const terms = distinct(asked.map(({ term }) => term));
   const names = asked.length === 1 && !sight.many;
   if (asked.length === 0) add('single', [kind[0] ?? '']);
+  if (asked.length === 0 && isStaged(sight)) add('staged', ['']);
   add(names ? 'names' : 'asks', terms);
   add('names', places.keys(), names ? terms : []);
   add('holds', values);

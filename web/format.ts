@@ -56,7 +56,3 @@ export function moment(at: number | string): string {
   if (date.toDateString() === new Date().toDateString()) return time;
   return `${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })}, ${time}`;
 }
-
-export function agentOf(scope: string): string {
-  return scope.replace(/^local\/(agent:)?/, '');
-}

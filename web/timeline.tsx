@@ -1,10 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { PremiseRecord } from '../src/core/entry.js';
 import type { ArtifactRecord } from '../src/core/pins/records.js';
-import type { Timeline as Story } from '../src/server/dashboard/views.js';
-import type { Recorded } from '../src/store/ledger.js';
+import type { Named, Timeline as Story } from '../src/server/dashboard/views.js';
 import { ask, withQuery } from './api.js';
-import { ASSURANCES, agentOf, CODES, span } from './format.js';
+import { ASSURANCES, CODES, span } from './format.js';
 import { useRefreshed } from './live.js';
 import { Loaded, Name, Text, Time, type Tone } from './parts.js';
 import { hrefOf } from './route.js';
@@ -55,7 +54,7 @@ function stepsOf({ entry, changes }: Story): Step[] {
   return [...(held ? definitionSteps(entry, changes) : premiseSteps(entry, changes)), verdictStep(entry)];
 }
 
-function definitionSteps(entry: Recorded, changes: readonly Recorded[]): Step[] {
+function definitionSteps(entry: Named, changes: readonly Named[]): Step[] {
   const { shownAt }: ArtifactRecord = entry.detail.artifact ?? {};
   const shown = (
     <>
@@ -74,7 +73,7 @@ function definitionSteps(entry: Recorded, changes: readonly Recorded[]): Step[] 
   return [...checks, ...found].sort(byTime);
 }
 
-function premiseSteps(entry: Recorded, changes: readonly Recorded[]): Step[] {
+function premiseSteps(entry: Named, changes: readonly Named[]): Step[] {
   const { premises = [], windowMs } = entry.detail;
   const failing = premises.filter(({ status }) => status !== 'holds');
   const shown = (failing.length > 0 ? failing : premises).slice(0, MOST_PREMISES);
@@ -90,26 +89,26 @@ function premiseSteps(entry: Recorded, changes: readonly Recorded[]): Step[] {
   return steps;
 }
 
-function checkStep(entry: Recorded, { resource, tool, gapMs }: PremiseRecord): Step[] {
+function checkStep(entry: Named, { resource, tool, gapMs }: PremiseRecord): Step[] {
   if (gapMs === undefined) return [];
   const text = (
     <>
-      <Name of={agentOf(entry.scope)} /> saw <Name of={resource} max={300} /> through <Name of={tool ?? 'a read'} />.
+      <Name of={entry.agent} /> saw <Name of={resource} max={300} /> through <Name of={tool ?? 'a read'} />.
     </>
   );
   return [{ title: 'Checked', tone: 'plain', at: entry.at - gapMs, text }];
 }
 
-function writeStep({ at, scope, tool }: Recorded): Step {
+function writeStep({ at, agent, tool }: Named): Step {
   const text = (
     <>
-      Most likely by <Name of={agentOf(scope)} />, whose <Name of={tool} /> relied on the same resource.
+      Most likely by <Name of={agent} />, whose <Name of={tool} /> relied on the same resource.
     </>
   );
   return { title: 'Changed', tone: 'warn', at, text };
 }
 
-function findingStep({ code }: Recorded, { resource, status }: PremiseRecord): Step {
+function findingStep({ code }: Named, { resource, status }: PremiseRecord): Step {
   const name = <Name of={resource} max={300} />;
   if (status === 'unread') return { title: 'Not read', tone: 'warn', text: <>The agent had not seen {name}.</> };
   if (status === 'unverified') return { title: 'Not verified', tone: 'warn', text: <>{name} could not be verified.</> };
@@ -118,7 +117,7 @@ function findingStep({ code }: Recorded, { resource, status }: PremiseRecord): S
   return { title: 'Changed', tone: 'warn', text };
 }
 
-function verdictStep({ at, kind, tool, outcome, code, assurance, status }: Recorded): Step {
+function verdictStep({ at, kind, tool, outcome, code, assurance, status }: Named): Step {
   const step = (title: string, tone: Tone, why: string): Step => {
     const text = (
       <>

@@ -100,6 +100,23 @@ test("its figures are those of `stillso status`, and an outsider's change is put
   expect((await timelineOf(gate.store, refusal.id)).changes).toEqual([]);
 });
 
+test('a registered agent is shown by its name', async () => {
+  const { http, home } = await testServer();
+  await http('POST', '/spaces', { body: { name: 'team' } });
+  const { id } = (await http('POST', '/spaces/team/agents', { body: { name: 'ann' } })).body;
+  const store = openStore({ home });
+  onTestFinished(() => store.close());
+  const scopes = [`agent:${id}/session:1`, 'agent:removed', 'local/agent:bob', `operator/agent:${id}`];
+  await store.transaction((sql) =>
+    appendEntries(
+      sql,
+      scopes.map((scope) => entry({ scope })),
+    ),
+  );
+  const { entries } = await pageOf(store, { show: 'all', limit: 4 });
+  expect(entries.map(({ agent }) => agent).reverse()).toEqual(['team/ann/session:1', scopes[1], 'bob', scopes[3]]);
+});
+
 test('pages find rare entries across a long ledger, each once', async () => {
   const store = emptyStore();
   const ids = [1, 2, 5000, 5001, 15_000, 15_001, 25_000];

@@ -163,8 +163,9 @@ function Totals({ figures, route }: { figures: Figures; route: Route }): JSX.Ele
 }
 
 function LatestRefusal({ server }: { server: string | undefined }): JSX.Element {
-  const live = useEntries({ show: 'refused', server, limit: 1 });
-  const [entry] = live.data?.entries ?? [];
+  const live = useEntries({ show: 'refused', server, limit: 50 });
+  // A refused request to the API is no verdict on a call, and is not among the figures beside this.
+  const entry = live.data?.entries.find(({ kind }) => kind !== 'event');
   return (
     <Card
       title="Latest refusal"
@@ -177,7 +178,7 @@ function LatestRefusal({ server }: { server: string | undefined }): JSX.Element 
       }
     >
       <Loaded live={live}>
-        {() => (entry ? <Timeline id={entry.id} /> : <p class="quiet">Nothing has been refused.</p>)}
+        {() => (entry ? <Timeline id={entry.id} /> : <p class="quiet">No call has been refused lately.</p>)}
       </Loaded>
     </Card>
   );

@@ -119,7 +119,7 @@ function Tasks({ tasks, moreTasks }: SpaceView): JSX.Element {
         <Table label="Tasks" head={['Task', 'Status', 'From', 'To', 'Requires', '>Updated']}>
           {tasks.map(({ id, description, reason, status, from, to, requires, updatedAt }) => (
             <tr key={id}>
-              <td>
+              <td class="prose">
                 <Text of={description} max={500} />
                 {reason && (
                   <div class="quiet">

@@ -1,10 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { EntryPage } from '../../src/server/dashboard/views.js';
-import type { Recorded } from '../../src/store/ledger.js';
+import type { EntryPage, Named } from '../../src/server/dashboard/views.js';
 import { useEntries } from '../entries.js';
 import { ServerFilter } from '../filters.js';
-import { agentOf } from '../format.js';
 import { useLive } from '../live.js';
 import { Choice, Empty, Heading, Loaded, Name, Table, Text, Time } from '../parts.js';
 import { changeQuery, hrefOf, type Route } from '../route.js';
@@ -64,7 +62,7 @@ function List({ page, route }: { page: EntryPage; route: Route }): JSX.Element {
   );
 }
 
-function Row({ entry, open, onToggle }: { entry: Recorded; open: boolean; onToggle(): void }): JSX.Element {
+function Row({ entry, open, onToggle }: { entry: Named; open: boolean; onToggle(): void }): JSX.Element {
   return (
     <>
       <tr class={open ? 'entry open' : 'entry'}>
@@ -83,7 +81,7 @@ function Row({ entry, open, onToggle }: { entry: Recorded; open: boolean; onTogg
           <Text of={entry.server} max={60} />
         </td>
         <td>
-          <Text of={agentOf(entry.scope)} max={60} />
+          <Text of={entry.agent} max={60} />
         </td>
       </tr>
       {open && (

@@ -1,6 +1,7 @@
 import type { ArtifactRecord } from '../../core/pins/records.js';
 import type { Recorded } from '../../store/ledger.js';
 import type { Store } from '../../store/store.js';
+import { withNames } from './names.js';
 import { collect, entryAt, type Filter, newestFirst, rangeOf } from './scan.js';
 import type { EntryPage, Timeline } from './views.js';
 
@@ -30,14 +31,16 @@ export async function pageOf(store: Store, { show, server, limit, ...bounds }: E
   const after = Math.max(whole.after, bounds.after ?? 0);
   const before = Math.min(whole.before, bounds.before ?? whole.before);
   const entries = await collect(newestFirst(store, { after, before }, { ...SHOWN[show], server }, limit));
-  return { entries, head: whole.before - 1, next: entries[limit - 1]?.id ?? null };
+  return { entries: await withNames(store, entries), head: whole.before - 1, next: entries[limit - 1]?.id ?? null };
 }
 
 export async function timelineOf(store: Store, id: number): Promise<Timeline | undefined> {
   const entry = await entryAt(store, id);
   if (!entry) return undefined;
   const held = entry.code === 'drift' || entry.code === 'anomalous';
-  return { entry, changes: await (held ? changeOfDefinition(store, entry) : writesBetween(store, entry)) };
+  const found = await (held ? changeOfDefinition(store, entry) : writesBetween(store, entry));
+  const [named, ...changes] = await withNames(store, [entry, ...found]);
+  return named && { entry: named, changes };
 }
 
 async function changeOfDefinition(store: Store, entry: Recorded): Promise<Recorded[]> {

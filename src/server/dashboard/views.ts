@@ -29,9 +29,12 @@ export type Overview = {
   readonly tools: readonly (Figures & { readonly server: string; readonly tool: string })[];
 };
 
+/** `agent` is its scope, as a person would name it. */
+export type Named = Recorded & { readonly agent: string };
+
 export type EntryPage = {
   /** Newest first. */
-  readonly entries: readonly Recorded[];
+  readonly entries: readonly Named[];
   /** The newest id in the ledger. */
   readonly head: number;
   /** Pass it as `before` for the next page. */
@@ -40,9 +43,9 @@ export type EntryPage = {
 
 /** An entry, with the entries around it that explain it. */
 export type Timeline = {
-  readonly entry: Recorded;
+  readonly entry: Named;
   /** Oldest first: the change of a definition, or guarded writes that relied on a resource that had changed. */
-  readonly changes: readonly Recorded[];
+  readonly changes: readonly Named[];
 };
 
 export type SpaceView = {

@@ -1,5 +1,6 @@
 import type { RequestListener } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { Problem } from '../coordination/problem.js';
 import { mountApi } from './api.js';
@@ -13,17 +14,16 @@ import { mountMetrics } from './metrics.js';
 import { mountOpenApi } from './openapi.js';
 import { originCheck } from './origin.js';
 import { Rates } from './rates.js';
-import { answerWithProblems, problemResponse } from './respond.js';
+import { answerWithProblems, problemResponse, shuttingDown } from './respond.js';
 
 /** Order matters: a route that is mounted before `requireToken` is open to anyone, unless it checks for itself. */
 export function createListener(services: Services): RequestListener {
   const app = new Hono<Env>({ strict: false });
   answerWithProblems(app);
-  const checkOrigin = originCheck(services);
-  app.use((c, next) => {
-    checkOrigin(c.env.incoming);
-    return next();
-  });
+  const admitOrigin = originCheck(services);
+  app.use(async ({ env }, next) =>
+    admitOrigin(env.incoming, env.outgoing) === 'answered' ? RESPONSE_ALREADY_SENT : next(),
+  );
   mountHealth(app, services);
   mountDashboard(app, services);
   const rates = new Rates(services.gate.limits.requestsPerSecond);
@@ -32,6 +32,7 @@ export function createListener(services: Services): RequestListener {
   app.use(requireToken(services), rates.middleware);
   mountOpenApi(app);
   mountMetrics(app, services);
+  app.use((_, next) => (services.closing.aborted ? Promise.reject(shuttingDown()) : next()));
   mountApi(app, services);
   mountTools(app, services);
 

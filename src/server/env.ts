@@ -23,6 +23,8 @@ export type Services = {
   readonly host: string;
   /** Aborts when the server begins to shut down, so that streams end and requests can drain. */
   readonly closing: AbortSignal;
-  /** Adds something to do once requests have drained, before the gate closes. */
-  onClose(close: () => Promise<void>): void;
+  /** Adds something to drain and then close, before the gate closes. */
+  onClose(part: Draining): void;
 };
+
+export type Draining = { readonly busy: boolean; close(): Promise<void> };

@@ -40,6 +40,10 @@ export function sendProblem(
   out.writeHead(problem.status, { ...PRIVATE, ...about, ...headers }).end(text);
 }
 
+export function shuttingDown(): Problem {
+  return new Problem('unavailable', 'the server is shutting down');
+}
+
 /** What the caller is told of an error. A fault of our own is described only on stderr. */
 export function explain(error: unknown): Problem {
   const problem = problemOf(error);

@@ -6,10 +6,11 @@ import { codeOf, InputError, messageOf } from '../core/errors.js';
 import { type GateOptions, openGate } from '../gate/open.js';
 import { withSpans } from '../gate/spans.js';
 import { reach } from '../mcp/reach.js';
+import { until, within } from '../mcp/stdio/wait.js';
 import { stateHome } from '../platform/home.js';
 import { createListener } from './app.js';
 import { Logins } from './dashboard/login.js';
-import type { Services } from './env.js';
+import type { Draining } from './env.js';
 import { optimiseSooner } from './optimise.js';
 import { hostnameOf, isLoopback } from './origin.js';
 
@@ -29,6 +30,8 @@ export type Serving = {
   close(): Promise<void>;
 };
 
+/** Longer than a proxy's usual minute, or it would send a call down a connection that is just being closed. */
+const KEEP_ALIVE_MS = 75_000;
 // An address that stands for all of them is not one to connect to.
 const REACHED_AT: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
@@ -40,15 +43,14 @@ export async function serve(options: ServeOptions): Promise<Serving> {
   const logins = new Logins(operatorToken);
   const coordination = openCoordination(gate.store, gate.config, options.home ?? stateHome());
   const closing = new AbortController();
-  const closers: (() => Promise<void>)[] = [];
-  const onClose: Services['onClose'] = (closer) => void closers.push(closer);
-  const server = createServer();
+  const parts: Draining[] = [];
+  const onClose = (part: Draining): void => void parts.push(part);
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   const close = async (): Promise<void> => {
     closing.abort();
     coordination.endWaits();
-    await drain(server, gate.limits.drainMs);
+    await drain(server, parts, gate.limits.drainMs);
     await coordination.close();
-    await Promise.allSettled(closers.map((closer) => closer()));
     await gate.close();
   };
 
@@ -87,11 +89,17 @@ async function listen(server: Server, { host, port }: ServeOptions): Promise<Add
   }
 }
 
-async function drain(server: Server, ms: number): Promise<void> {
+async function drain(server: Server, parts: readonly Draining[], ms: number): Promise<void> {
+  const end = performance.now() + ms;
+  // It listens on meanwhile, since a call may need the answer to its question, or a cancellation.
+  await until(ms, () => !parts.some(({ busy }) => busy));
+  const closed = new Promise((resolve) => server.close(resolve));
   // A connection that is kept alive becomes idle only once its last answer has gone out.
   const idle = setInterval(() => server.closeIdleConnections(), 20);
-  const deadline = setTimeout(() => server.closeAllConnections(), ms);
-  await new Promise((resolve) => server.close(resolve));
+  // Whoever is still waiting for a server is told what became of the call.
+  await Promise.allSettled(parts.map((part) => part.close()));
+  await within(Math.max(0, end - performance.now()), closed);
+  server.closeAllConnections();
+  await closed;
   clearInterval(idle);
-  clearTimeout(deadline);
 }

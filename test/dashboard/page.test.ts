@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { createGuard } from '../../src/index.js';
+import { listenHttp } from '../gateway/support/http-door.js';
 import { stillso } from '../support/cli.js';
 import { connect, realServer } from '../support/client.js';
 import { fileTools, folderAt } from '../support/files.js';
@@ -189,4 +190,21 @@ test('text from servers and agents stays text on every page', async () => {
   expect(faults).toEqual([]);
   // Were some text ever taken for markup, the policy would stop it.
   await expect(page.evaluate(() => document.body.insertAdjacentHTML('beforeend', '<b>'))).rejects.toThrow(/Trusted/);
+});
+
+test('a page on a listed origin can use the gateway and the API, and no other page can', async () => {
+  const before = () => new Response('<title>console</title>', { headers: { 'content-type': 'text/html' } });
+  const [listed, foreign] = await Promise.all([0, 1].map(() => listenHttp(() => {}, { before })));
+  onTestFinished(() => Promise.all([listed.close(), foreign.close()]));
+  const servers = { mail: { command: changingServer(scratch()).command } };
+  const { url } = await testServer({ config: { servers, serve: { origins: [new URL(listed.url).origin] } } });
+  const use = async ([at, token]) => {
+    const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'page', version: '0' } };
+    const headers = { authorization: `Bearer ${token}` };
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
+    const opened = await fetch(`${at}/mcp/mail`, { method: 'POST', headers, body });
+    return [opened.headers.has('mcp-session-id'), await (await fetch(`${at}/spaces`, { headers })).json()];
+  };
+  expect(await (await open(listed.url)).page.evaluate(use, [url, TOKEN])).toEqual([true, { spaces: [] }]);
+  await expect((await open(foreign.url)).page.evaluate(use, [url, TOKEN])).rejects.toThrow('Failed to fetch');
 });

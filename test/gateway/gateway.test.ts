@@ -24,6 +24,8 @@ async function agentTokens({ url }, ...names) {
   return (await Promise.all(names.map(spawn))).map(({ body }) => body.token);
 }
 
+const draining = ({ url }) => eventually(async () => expect((await send(url, 'GET', '/readyz')).status).toBe(503));
+
 async function sessionAt(url) {
   return { 'mcp-session-id': (await post(url, HELLO)).headers['mcp-session-id'] };
 }
@@ -104,7 +106,7 @@ test('progress arrives before the answer, and SIGTERM lets the write finish', as
   const { pid } = await self();
   const onprogress = async () => {
     at.gateway.child.kill('SIGTERM');
-    await eventually(() => expect(send(at.gateway.url, 'GET', '/readyz')).rejects.toThrow());
+    await draining(at.gateway);
     at.go();
   };
   const result = await client.callTool(
@@ -114,6 +116,49 @@ test('progress arrives before the answer, and SIGTERM lets the write finish', as
   expect(result.content[0].text).toContain('drained');
   expect((await at.gateway.exited)[0]).toBe(0);
   expect(isRunning(pid)).toBe(false);
+});
+
+test('while it drains, a call gets the answer to its question, and nothing new is taken', async () => {
+  const at = await office();
+  let statuses = [];
+  const onQuestion = async () => {
+    at.gateway.child.kill('SIGTERM');
+    await draining(at.gateway);
+    const answers = await Promise.all([post(at.stdio, HELLO), send(at.gateway.url, 'GET', '/spaces')]);
+    statuses = answers.map(({ status }) => status);
+    return { action: 'accept', content: {} };
+  };
+  const { call } = await clientAt(at.stdio, 'legacy', { onQuestion });
+  expect((await call('replace_note', { ...NOTE, text: 'drained' })).outcome).toBe('allowed');
+  expect([statuses, (await at.gateway.exited)[0]]).toEqual([[503, 503], 0]);
+});
+
+test('a write that outlasts the drain is told that it may have run', async () => {
+  const at = await office({ config: { limits: { drainMs: 1 } } });
+  const params = { name: 'update_note_slowly', arguments: { ...NOTE, text: 'late' } };
+  const late = ask(at.http, 'tools/call', params, { headers: { accept: 'application/json' } });
+  await at.begun(NOTE.note_id);
+  await at.gateway.stop();
+  at.go();
+  expect((await late).body).toMatchObject({ status: 502, detail: expect.stringContaining('may or may not') });
+});
+
+test('a subscriber who sends nothing more gets its updates again after the server dies', async () => {
+  const updating = `require('readline').createInterface(process.stdin).on('line', (line) => {
+    const { id, method, params } = JSON.parse(line);
+    const say = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+    const about = { capabilities: { resources: { subscribe: true } }, serverInfo: { name: 'u', version: '0' } };
+    if (id !== undefined) say({ id, result: method === 'initialize' ? { ...params, ...about } : {} });
+    if (method === 'resources/subscribe') say({ method: 'notifications/resources/updated', params: { uri: 'pid:' + process.pid } });
+  })`;
+  const { gateway } = await office({ more: { updating: { command: [process.execPath, '-e', updating] } } });
+  const { client } = await clientAt(`${gateway.url}/mcp/updating`, 'legacy');
+  const pids = [];
+  client.setNotificationHandler('notifications/resources/updated', ({ params }) => pids.push(params.uri.slice(4)));
+  await client.subscribeResource({ uri: 'pid:' });
+  await eventually(() => expect(pids).toHaveLength(1));
+  process.kill(Number(pids[0]), 'SIGKILL');
+  await eventually(() => expect(new Set(pids).size).toBe(2));
 });
 
 test('a write whose connection broke is not run again by its retry', async () => {

@@ -3,7 +3,8 @@ import { generateKeyPair, SignJWT } from 'jose';
 import { expect, test } from 'vitest';
 import { stillso } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
-import { send } from '../support/serve.js';
+import { send, testServer } from '../support/serve.js';
+import { vacatedUrl } from './support/http-door.js';
 import { startIssuer } from './support/issuer.js';
 import { ask, call } from './support/modern.js';
 import { NOTE, office } from './support/office.js';
@@ -39,6 +40,14 @@ test('a JWT admits its subject to the gateway, and only a good one does', async 
   for (const options of bad) expect((await ask(at.http, 'tools/list', {}, options)).status).toBe(401);
   expect((await ask(at.stdio, 'tools/list', {}, await as('ann'))).status).toBe(403);
   expect((await send(at.gateway.url, 'GET', '/spaces', await as('ann'))).status).toBe(401);
+});
+
+test('a token whose issuer is away gets 503, with the cause', async () => {
+  const [issuer, away] = [await startIssuer(), new URL(await vacatedUrl()).origin];
+  const { http } = await testServer({ config: { serve: { issuers: [{ issuer: away, audience: 'stillso' }] } } });
+  const token = await issuer.sign({ iss: away, aud: 'stillso', sub: 'ann' });
+  const { body } = await http('POST', '/mcp/any', { token });
+  expect(body).toMatchObject({ status: 503, detail: expect.stringContaining('ECONNREFUSED') });
 });
 
 test("a client finds the issuer by the gateway's 401, and logs in", async () => {

@@ -1,5 +1,5 @@
-import { messageOf } from '../../core/errors.js';
 import { oneLine } from '../../core/printable.js';
+import { withCause } from '../http/cause.js';
 import { within } from '../stdio/wait.js';
 import type { Endpoint } from '../target.js';
 import { Vault } from './vault.js';
@@ -56,7 +56,7 @@ export class Login {
         const { authorize } = await import('./authorize.js');
         await authorize({ endpoint: this.#endpoint, vault, challenge, noBrowser, signal, opened });
       } catch (error) {
-        throw new Error(`the login to ${url.origin} failed: ${oneLine(messageOf(error), 500)}`);
+        throw new Error(`the login to ${url.origin} failed: ${oneLine(withCause(error), 500)}`);
       } finally {
         this.#inBrowser = false;
       }

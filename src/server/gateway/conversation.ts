@@ -45,14 +45,12 @@ export class Conversation implements Router {
 
   /** Takes the messages of one POST. `reply` is there if any is a request. */
   async take(messages: readonly Message[], reply: Reply | undefined): Promise<void> {
-    const { pool } = this.#offer;
     if (reply) {
-      const opener = { open: () => this.#offer.openLane(this), prepare: (lane: Lane) => this.#reopen(lane) };
-      return pool.use(this.#key, opener, (lane) => {
+      return this.#onLane((lane) => {
         for (const message of reply.open ? messages : []) this.#take(lane, message, reply);
       });
     }
-    const lane = pool.find(this.#key);
+    const lane = this.#offer.pool.find(this.#key);
     if (lane) for (const message of messages) this.#tell(lane, message);
     else if (messages.some(({ method }) => method === undefined)) {
       throw new Problem('conflict', 'the server that asked this has gone, or is behind another replica');
@@ -65,6 +63,12 @@ export class Conversation implements Router {
     this.#stream = stream;
     stream.begin();
     for (const message of this.#undelivered.splice(0)) stream.push(message);
+    if (this.#handshake.subscribed) this.#onLane(() => {}).catch(() => stream.end());
+  }
+
+  /** A subscriber may never send another request. It does open its stream again, and that restarts the server. */
+  died(): void {
+    if (this.listening()) this.#stream?.end();
   }
 
   async end(): Promise<void> {
@@ -95,6 +99,11 @@ export class Conversation implements Router {
     else if (message.text.length <= LONGEST_UNDELIVERED && (general || id !== undefined)) {
       this.#undelivered = [...this.#undelivered.slice(1 - MOST_UNDELIVERED), message];
     }
+  }
+
+  #onLane(work: (lane: Lane) => void): Promise<void> {
+    const opener = { open: () => this.#offer.openLane(this), prepare: (lane: Lane) => this.#reopen(lane) };
+    return this.#offer.pool.use(this.#key, opener, work);
   }
 
   #take(lane: Lane, message: Message, reply: Reply): void {

@@ -4,6 +4,7 @@ import { Problem } from '../../coordination/problem.js';
 import { messageOf } from '../../core/errors.js';
 import type { Json } from '../../core/json.js';
 import { oneLine } from '../../core/printable.js';
+import { withCause } from '../../mcp/http/cause.js';
 import { objectOf } from '../../mcp/wire/message.js';
 import { sha256 } from '../../platform/digest.js';
 
@@ -56,7 +57,7 @@ export class Issuers {
       } catch (error) {
         const ofTheToken = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
         if (ofTheToken.some((kind) => error instanceof kind)) throw error;
-        throw new Problem('unavailable', `the keys of ${issuer.issuer} cannot be had: ${oneLine(messageOf(error))}`);
+        throw new Problem('unavailable', `the keys of ${issuer.issuer} cannot be had: ${oneLine(withCause(error))}`);
       }
     };
   }

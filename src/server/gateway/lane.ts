@@ -31,6 +31,8 @@ export interface Router {
   listening(lane: Lane): boolean;
   /** Somebody is connected, who will probably need the server again. */
   connected(): boolean;
+  /** The server went away by itself. */
+  died?(): void;
 }
 
 export type LaneOptions = {
@@ -131,7 +133,10 @@ export class Lane {
       },
       headersOf: (id) => this.exchanges.get(id)?.headers,
     });
-    if (!this.over) note(`the server ${how}. It is started again at the next request`);
+    if (!this.over) {
+      note(`the server ${how}. It is started again at the next request`);
+      this.router.died?.();
+    }
     this.over = true;
     this.#trouble(this.exchanges.keys(), `the server ${how}`);
     await this.session.close(`the server ${how} before it answered`);

@@ -7,7 +7,6 @@ import { isObject } from '../../core/json.js';
 import { oneLine } from '../../core/printable.js';
 import { SESSION_HEADER, VERSION_HEADER } from '../../mcp/http/headers.js';
 import { isModern } from '../../mcp/session/era.js';
-import { until } from '../../mcp/stdio/wait.js';
 import { decode } from '../../mcp/wire/decode.js';
 import {
   type Fault,
@@ -21,7 +20,7 @@ import { readBody } from '../body.js';
 import type { App, Services } from '../env.js';
 import { originCheck } from '../origin.js';
 import type { Rates } from '../rates.js';
-import { explain, json, PRIVATE, sendProblem } from '../respond.js';
+import { explain, json, PRIVATE, sendProblem, shuttingDown } from '../respond.js';
 import { ANONYMOUS, Callers, METADATA, pathOf } from './callers.js';
 import { Legacy } from './legacy.js';
 import { serveModern } from './modern.js';
@@ -42,7 +41,7 @@ const LINGER_MS = 2000;
  */
 export function mountGateway(app: App, services: Services, rates: Rates): ReadonlyMap<string, RequestListener> {
   const { closing } = services;
-  const checkOrigin = originCheck(services);
+  const admitOrigin = originCheck(services);
   const callers = new Callers(services);
   const served = openOffers(services);
   // Every standing stream listens to it.
@@ -50,7 +49,7 @@ export function mountGateway(app: App, services: Services, rates: Rates): Readon
 
   const answer = async (name: string, incoming: IncomingMessage, out: ServerResponse): Promise<void> => {
     try {
-      checkOrigin(incoming);
+      if (admitOrigin(incoming, out) === 'answered') return;
       const principal = await callers.identify(incoming, name);
       const tooFast = rates.refusal(principal.credential);
       if (tooFast) return sendProblem(out, ...tooFast);
@@ -79,21 +78,13 @@ export function mountGateway(app: App, services: Services, rates: Rates): Readon
   return new Map([...served.keys()].map((name) => [pathOf(name), (incoming, out) => answer(name, incoming, out)]));
 }
 
-function openOffers({ gate, closing, onClose }: Services): Map<string, Served> {
+function openOffers({ gate, onClose }: Services): Map<string, Served> {
   const served = new Map<string, Served>();
-  let drainedBy = 0;
-  closing.addEventListener('abort', () => {
-    drainedBy = performance.now() + gate.limits.drainMs;
-  });
   for (const [name, settings] of Object.entries(gate.config.servers ?? {})) {
     if (!settings.command && !settings.url) continue;
     const offer = new Offer(gate, name, settings);
     served.set(name, { offer, legacy: new Legacy(offer) });
-    onClose(async () => {
-      // A write goes on after its caller has left, and so does a task.
-      await until(drainedBy - performance.now(), () => !offer.pool.busy);
-      await offer.pool.close();
-    });
+    onClose(offer.pool);
   }
   return served;
 }
@@ -157,8 +148,4 @@ function refuse(out: ServerResponse, problem: Problem, challenge: () => Record<s
   out.removeHeader(SESSION_HEADER);
   if (problem.status === 401) sendProblem(out, problem, challenge());
   else sendProblem(out, problem, problem.status === 429 || problem.status === 503 ? { 'retry-after': '1' } : {});
-}
-
-function shuttingDown(): Problem {
-  return new Problem('unavailable', 'the server is shutting down');
 }

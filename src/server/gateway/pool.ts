@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '../../config/limits.js';
 import { Problem } from '../../coordination/problem.js';
 import { messageOf } from '../../core/errors.js';
+import { shuttingDown } from '../respond.js';
 import type { Lane } from './lane.js';
 
 type Slot = { readonly ready: Promise<Lane>; lane?: Lane; users: number };
@@ -33,8 +34,9 @@ export class Pool {
     this.#reaper = setInterval(() => this.#reap(), Math.min(limits.upstreamIdleMs / 2, 10_000)).unref();
   }
 
+  /** A write goes on after its caller has left, and so does a task. */
   get busy(): boolean {
-    return [...this.#alive].some((lane) => lane.busy);
+    return [...this.#slots.values()].some(({ users }) => users > 0) || [...this.#alive].some((lane) => lane.busy);
   }
 
   /** The lane under this key, if it is open. */
@@ -90,7 +92,7 @@ export class Pool {
       }
       await (this.#leastNeeded()?.close() ?? sleep(POLL_MS));
     }
-    if (this.#closed) throw new Problem('unavailable', 'the server is shutting down');
+    if (this.#closed) throw shuttingDown();
     this.#opening++;
     try {
       const lane = await opener.open();

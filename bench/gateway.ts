@@ -10,7 +10,16 @@ import { launchServe } from '../test/gateway/support/processes.js';
 import { ROOT } from '../test/support/cli.js';
 
 const BRIDGES = ['supergateway@4.0.0', 'mcp-proxy@6.7.19'];
-const { values } = parseArgs({ options: { bridges: { type: 'string' }, rounds: { type: 'string', default: '2000' } } });
+const { values } = parseArgs({
+  options: {
+    bridges: { type: 'string' },
+    rounds: { type: 'string', default: '2000' },
+    'warm-up': { type: 'string', default: '300' },
+    // An agent's token costs a look in the store, which the operator's does not.
+    agent: { type: 'boolean' },
+    only: { type: 'string' },
+  },
+});
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'stillso-')));
 const children = [];
 process.on('exit', () => {
@@ -45,15 +54,16 @@ function bridge(name, args) {
 }
 
 /** Opens a legacy session, which all three offer, and gives a function that times one read in it. */
-async function reader(url, params) {
+async function reader(url, params, token) {
   const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'bench', version: '0' } };
-  const send = (method, given, headers) => post(url, { jsonrpc: '2.0', id: ++id, method, params: given }, { headers });
+  const send = (method, given, headers) =>
+    post(url, { jsonrpc: '2.0', id: ++id, method, params: given }, { headers, token });
   let opened = null;
   for (let tries = 0; !opened; tries++) {
     opened = await send('initialize', hello).catch((error) => (tries < 600 ? sleep(100) : Promise.reject(error)));
   }
   const headers = { 'mcp-session-id': opened.headers['mcp-session-id'], 'mcp-protocol-version': hello.protocolVersion };
-  await post(url, { jsonrpc: '2.0', method: 'notifications/initialized' }, { headers });
+  await post(url, { jsonrpc: '2.0', method: 'notifications/initialized' }, { headers, token });
   return async () => {
     const start = performance.now();
     const { body } = await send('tools/call', params, headers);
@@ -62,7 +72,13 @@ async function reader(url, params) {
   };
 }
 
+async function agentToken(url) {
+  await post(`${url}/spaces`, { name: 'bench' });
+  return (await post(`${url}/spaces/bench/agents`, { name: 'reader' })).body.token;
+}
+
 async function compare(title, command, params) {
+  if (!title.includes(values.only ?? '')) return;
   const gateway = await launchServe(folder, { servers: { [params.name]: { command } } });
   const stateful = ['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none'];
   const urls = {
@@ -70,9 +86,11 @@ async function compare(title, command, params) {
     supergateway: bridge('supergateway', ['--stdio', command.map((word) => `"${word}"`).join(' '), ...stateful]),
     'mcp-proxy': bridge('mcp-proxy', ['--host', '127.0.0.1', '--', ...command]),
   };
+  const token = values.agent ? await agentToken(gateway.url) : undefined;
   const sides = [];
-  for (const [name, url] of Object.entries(urls)) sides.push({ name, read: await reader(url, params), times: [] });
-  for (let round = -300; round < Number(values.rounds); round++) {
+  for (const [name, url] of Object.entries(urls))
+    sides.push({ name, read: await reader(url, params, token), times: [] });
+  for (let round = -Number(values['warm-up']); round < Number(values.rounds); round++) {
     for (let turn = 0; turn < sides.length; turn++) {
       const side = sides.at((round + turn) % sides.length);
       const ms = await side.read();

@@ -18,11 +18,19 @@ function suiteNode(context) {
   return node;
 }
 
-/** `server-stateless` gives some answers only 500 ms, which a loaded machine misses, so it alone is tried again. */
+/** How `server-stateless` says that nothing came in its 500 to 1,500 ms, which an overloaded machine can miss. */
+const TOO_LATE = /Failed to (open or )?receive|failed to (yield|return)/;
+
+/** That scenario alone is tried again, and never for a wrong answer. */
 async function runSuite(node, url, revision) {
   const timed = ({ scenario }) => scenario === 'server-stateless';
   let checks = await runChecks(node, url, ['--requirements', revision]);
-  for (let tries = 0; tries < 5 && checks.filter(timed).some(isFlaw); tries++) {
+  for (
+    let tries = 0;
+    tries < 2 && checks.filter(timed).some(({ errorMessage }) => TOO_LATE.test(errorMessage));
+    tries++
+  ) {
+    console.warn(`${url} was too late for server-stateless, which is run again`);
     const again = await runChecks(node, url, ['--scenario', 'server-stateless', '--spec-version', revision]);
     checks = [...checks.filter((check) => !timed(check)), ...again];
   }

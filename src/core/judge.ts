@@ -9,12 +9,20 @@ export type Policy = {
   /** Refuse a write that rests on nothing the agent saw. */
   readonly requireRead: boolean;
   readonly onUnverified: 'refuse' | 'allow';
+  /** A read of the agent's was lost, so a write with no premise may in truth have one. */
+  readonly lostRead?: boolean;
 };
 
 type Failure = Exclude<Finding, Holds>;
 
 const ROOM_FOR_READS = 1900;
 const LONGEST_ARGUMENTS = 1700;
+
+export const READ_WAS_LOST: Objection = {
+  code: 'unverified',
+  what: 'the guard failed to remember some of your earlier reads, and this call may rely on one',
+  next: 'Read again what it relies on, then send it again. Do the same before other writes that rely on earlier reads.',
+};
 
 /** Whether a write may go ahead on what its probes found. A change outranks a doubt, since it can be shown. */
 export function judge(findings: readonly Finding[], policy: Policy, atomic: boolean): Objection | Assurance {
@@ -35,6 +43,9 @@ export function judge(findings: readonly Finding[], policy: Policy, atomic: bool
     return objectionTo(code, failures);
   }
   if (atomic) return 'atomic';
+  if (policy.lostRead && policy.onUnverified === 'refuse' && !findings.some(({ status }) => status === 'holds')) {
+    return READ_WAS_LOST;
+  }
   if (policy.requireRead && findings.length === 0) {
     return {
       code: 'unread',

@@ -1,5 +1,5 @@
 import { messageOf } from '../core/errors.js';
-import { judge } from '../core/judge.js';
+import { judge, READ_WAS_LOST } from '../core/judge.js';
 import { judgeKey, type Replay } from '../core/key.js';
 import type { Claims } from '../core/lock.js';
 import type { Objection } from '../core/verdict.js';
@@ -140,7 +140,9 @@ export async function checkPremises(write: Write): Promise<Objection | undefined
   write.findings = await screenFindings(write, write.check.findings);
   const atomic = write.check.atomic === true && !write.post.observe;
   const exempt = write.check.nothingToRead === true && write.findings.length === 0;
-  const judged = judge(write.findings, { requireRead: requireRead && !exempt, onUnverified }, atomic);
+  const lostRead = write.scope.lostRead !== undefined && !exempt;
+  const judged = judge(write.findings, { requireRead: requireRead && !exempt, onUnverified, lostRead }, atomic);
+  if (judged === READ_WAS_LOST) write.scope.lostRead = 'told';
   if (typeof judged !== 'string') return judged;
   write.assurance = judged;
   return undefined;

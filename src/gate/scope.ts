@@ -27,6 +27,8 @@ export class Scope {
   readonly turns = new Set<Turn>();
   /** Calls that are between the door's two halves. */
   busy = 0;
+  /** A read could not be remembered. This ends with the first read after the agent was told so. */
+  lostRead: 'untold' | 'told' | undefined;
   readonly #sights = new Set<Sight>();
   #lessons: (() => Promise<void>)[] = [];
   #learning: Promise<void> | undefined;
@@ -41,7 +43,7 @@ export class Scope {
   /** Whether it holds nothing but its knowledge, which is kept elsewhere. */
   get idle(): boolean {
     const twins = [...this.twins.values()].some((twin) => twin.until > Date.now());
-    return this.busy === 0 && !twins && this.#lessons.length === 0 && !this.#learning;
+    return this.busy === 0 && !twins && this.#lessons.length === 0 && !this.#learning && !this.lostRead;
   }
 
   openSight(): Sight {
@@ -59,7 +61,11 @@ export class Scope {
   /** Takes in a read, soon: indexing stays off the read's path, and `learned` precedes every use of knowledge. */
   learn(lesson: Lesson, when: 'batched' | 'next' = 'batched'): void {
     const knowledge = this.#sights.size === 0 ? this.knowledge : hiddenFrom([...this.#sights], this.knowledge);
-    if (this.#lessons.push(() => lesson(knowledge)) > MOST_WAITING) this.#lessons.shift();
+    if (this.lostRead === 'told') this.lostRead = undefined;
+    if (this.#lessons.push(() => lesson(knowledge)) > MOST_WAITING) {
+      this.#lessons.shift();
+      this.#lose(`over ${MOST_WAITING} are waiting for the store`, !this.lostRead);
+    }
     if (this.stored) return;
     if (when === 'next' || this.#lessons.length === LEARN_AT) setImmediate(this.#catchUp);
     else this.#timer ??= setTimeout(this.#catchUp, LEARN_AFTER_MS).unref();
@@ -89,10 +95,15 @@ export class Scope {
           this.#learning = undefined;
           throw error;
         }
-        warn(`a read could not be remembered: ${messageOf(error)}`);
+        this.#lose(messageOf(error));
       }
     }
     this.#learning = undefined;
+  }
+
+  #lose(cause: string, news = true): void {
+    if (news) warn(`a read could not be remembered: ${cause}`);
+    this.lostRead = 'untold';
   }
 }
 

@@ -22,3 +22,36 @@ test('a read that the store could not take counts on another replica once it is 
   book.notes['plan-1'] = 'second';
   expect((await other.call('update_note', { ...NOTE, text: 'lost' }, OPERATOR)).verdict.code).toBe('stale');
 });
+
+test('a write that may rest on a read which was dropped in a long outage is refused until the agent reads again', async () => {
+  const book = notebook();
+  const { gate, call } = await guarded(book);
+  await call('get_note', { note_id: 'plan-2' }, OPERATOR);
+  const failing = vi.spyOn(gate.store, 'transaction').mockRejectedValue(new StoreError('the store is away'));
+  await call('get_note', NOTE, OPERATOR);
+  for (let i = 0; i < 1001; i++) await call('get_note', { note_id: 'plan-2' }, OPERATOR);
+  failing.mockRestore();
+
+  book.notes['plan-1'] = 'second';
+  for (const text of ['lost', 'lost in a blind retry']) {
+    expect((await call('update_note', { ...NOTE, text }, OPERATOR)).verdict.code).toBe('unverified');
+  }
+  expect(book.notes['plan-1']).toBe('second');
+  await call('get_note', NOTE, OPERATOR);
+  expect((await call('update_note', { ...NOTE, text: 'third' }, OPERATOR)).verdict.assurance).toBe('rechecked');
+  expect((await call('update_note', { note_id: 'plan-3', text: 'new' }, OPERATOR)).verdict.assurance).toBe('unguarded');
+});
+
+test('so is one after a read that could not be indexed, unless there is nothing to read for it', async () => {
+  const book = notebook();
+  const { gate, call } = await guarded(book);
+  const { knowledge } = gate.scopes.of(OPERATOR.caller, true);
+  vi.spyOn(knowledge, 'put').mockRejectedValueOnce(new RangeError('too large'));
+  await call('get_note', NOTE, OPERATOR);
+
+  book.notes['plan-1'] = 'second';
+  expect((await call('send_mail', { to: 'a@example.org' }, OPERATOR)).verdict.outcome).toBe('allowed');
+  await call('get_note', { note_id: 'plan-2' }, OPERATOR);
+  expect((await call('update_note', { ...NOTE, text: 'lost' }, OPERATOR)).verdict.code).toBe('unverified');
+  expect(book.notes['plan-1']).toBe('second');
+});

@@ -13,7 +13,7 @@ class NotPlain extends Error {}
 
 /**
  * The value of YAML in the block style that programs print, or `undefined` for any other text. The library takes
- * some twenty times as long, so it is left the scalars that need unfolding, and every text that is in doubt.
+ * some ten times as long, so it is left the scalars that need unfolding, and every text that is in doubt.
  */
 export function parseBlocks(text: string): Json | undefined {
   if (UNUSUAL.test(text)) return undefined;

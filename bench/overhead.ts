@@ -24,8 +24,9 @@ type Server = {
   write(client: Client, key: string, text: string): Promise<Reply>;
 };
 
+const KEYS = Array.from({ length: 32 }, (_, i) => `item-${i}`);
 const files = folder();
-for (const key of ['floor', 'guard']) writeFileSync(join(files, key), 'A line of a small file.\n'.repeat(40));
+for (const key of ['floor', 'guard', ...KEYS]) writeFileSync(join(files, key), 'A line of a small file.\n'.repeat(40));
 
 const ECHO: Server = {
   name: 'echo',
@@ -81,6 +82,12 @@ async function sameCalls(server: Server, client: Client): Promise<number> {
   });
 }
 
+/** Reads go round the keys, because the guard saves work on a result that it has just seen. */
+function reading(server: Server, client: Client): () => Promise<number> {
+  let turn = 0;
+  return () => timed(() => server.read(client, KEYS[turn++ % KEYS.length]));
+}
+
 async function observeMany(client: Client, from: number, to: number): Promise<void> {
   for (let first = from; first < to; first += 100) {
     await Promise.all(Array.from({ length: 100 }, (_, i) => ECHO.read(client, `note-${first + i}`)));
@@ -90,10 +97,7 @@ async function observeMany(client: Client, from: number, to: number): Promise<vo
 async function calls(): Promise<void> {
   for (const server of [ECHO, FILESYSTEM]) {
     const [guard, floor] = await Promise.all([guardOf(server), floorOf(server)]);
-    const [read, floorRead] = await interleaved(server.rounds, [
-      () => timed(() => server.read(guard, 'guard')),
-      () => timed(() => server.read(floor, 'floor')),
-    ]);
+    const [read, floorRead] = await interleaved(server.rounds, [reading(server, guard), reading(server, floor)]);
     reportTimes(`${server.name}: read / floor`, read, floorRead, 1.25);
     const [write, floorWrite] = await interleaved(Math.ceil(server.rounds / 2), [
       () => guardedWrite(server, guard),
@@ -122,7 +126,7 @@ async function compareWithFresh(guards: readonly Client[], names: readonly strin
   const sides = [await guardOf(ECHO), ...guards];
   const kinds = {
     write: (guard: Client) => () => guardedWrite(ECHO, guard),
-    read: (guard: Client) => () => timed(() => ECHO.read(guard, 'guard')),
+    read: (guard: Client) => reading(ECHO, guard),
   };
   for (const [kind, call] of Object.entries(kinds)) {
     const [fresh, ...after] = await interleaved(Math.ceil(ROUNDS / 4), sides.map(call));
@@ -209,8 +213,10 @@ async function large(): Promise<void> {
 /** Indexing a structured result holds up the guard's other calls, and a write that follows waits for all of it. */
 async function records(): Promise<void> {
   const sides = await Promise.all([guardOf(ECHO), floorOf(ECHO)]);
+  // The guard does not index the same text twice in a row, so each result is a record longer.
+  let records = 10_000;
   const fetch = (client: Client) => (): Promise<number> =>
-    timed(() => client.call('get_filler', { records: 10_000 }).then(() => ECHO.write(client, 'guard', 'edit')));
+    timed(() => client.call('get_filler', { records: records++ }).then(() => ECHO.write(client, 'guard', 'edit')));
   const [guard, floor] = await interleaved(5, sides.map(fetch));
   reportTimes('echo: a read of 10,000 records, then a write / floor', guard, floor);
   await Promise.all(sides.map((side) => side.close()));

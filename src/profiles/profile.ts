@@ -66,6 +66,8 @@ export interface View {
   readonly knowledge: Knowledge;
   /** When this step began: the `at` of the observations that it makes. In `observe`, when the read began. */
   readonly at: number;
+  /** How long its probes may still take, where there is a limit. */
+  readonly budget?: { readonly leftMs: number };
   /**
    * Probes. Equal calls within one step share one request unless `again` is set. It rejects if the tool is
    * held, the server is gone or time is up, and a rejection that leaves `check` refuses as `unverified`.

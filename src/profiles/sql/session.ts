@@ -9,9 +9,6 @@ import { type Dialect, quoteText } from './quote.js';
 /** The database rejected a probe. The server is still there, so another probe may work. */
 export class Rejected extends Error {}
 
-/** The gate's views say how long their probes may still take. */
-type Timed = View & { readonly budget?: { readonly leftMs: number } };
-
 type Answer = { readonly rows: JsonObject[] | undefined; error(): string };
 
 /** A PostgreSQL probe is stopped this long before the step's time is up, or a quarter of it, to leave time to tidy. */
@@ -32,7 +29,7 @@ export class Session {
 
   constructor(
     readonly source: Source,
-    readonly view: Timed,
+    readonly view: View,
   ) {
     this.dialect = source.dialect;
     this.uri = source.uri ?? `sql://${encodeURIComponent(view.server)}/${source.tool}`;

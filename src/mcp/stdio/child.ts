@@ -1,9 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
 import type { Launch } from '../../profiles/profile.js';
+import { outputOf, type Source } from './pipe.js';
 import { until, within } from './wait.js';
 
 const WINDOWS = process.platform === 'win32';
@@ -24,7 +25,7 @@ export type Exit = {
 /** A server's process, with every process that it starts. */
 export class Child {
   readonly input: Writable;
-  readonly #output: Readable;
+  readonly #output: Source;
   readonly exited: Promise<Exit>;
   readonly #process: ChildProcess;
   readonly #pid: number;
@@ -59,8 +60,7 @@ export class Child {
     this.#process = started;
     this.#pid = pid;
     this.input = stdin.on('error', () => {});
-    // Node throws away a dead child's output unless something is listening.
-    this.#output = stdout.on('error', () => {}).on('readable', keep);
+    this.#output = outputOf(stdout);
     this.exited = new Promise((resolve) => {
       started.on('error', (error) => resolve({ code: 2, how: `could not run: ${error.message}` }));
       started.on('exit', (code, signal) => {
@@ -76,8 +76,8 @@ export class Child {
   }
 
   /** The server's output, from its first byte. */
-  read(): Readable {
-    return this.#output.off('readable', keep);
+  read(): Source {
+    return this.#output;
   }
 
   /** Ends the server's input, which asks it to shut down, and tells whether it did. */
@@ -113,5 +113,3 @@ export class Child {
     }
   }
 }
-
-function keep(): void {}

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { cut, insertAfter, insertBefore, insertFirst, lineEnd, splice } from './layout.js';
-import { Flaw, lineAt, type Path, type Span, type Syntax, startsWith, valueAt } from './syntax.js';
+import { cut, insertAfter, insertBefore, insertFirst, lineEnd, type Splice, splice, spliced } from './layout.js';
+import { Outline } from './outline.js';
+import { Flaw, lineFinder, type Path, type Span, type Syntax, valueAt } from './syntax.js';
 
 export type Edit =
   /** A new member goes after its sibling `after`, or else last. */
@@ -16,11 +17,15 @@ export class Document {
   /** Undefined if the text holds only blanks and comments. */
   readonly value: unknown;
   readonly spans: readonly Span[];
+  readonly #outline: Outline;
+  readonly #lineAt: (offset: number) => number;
 
   constructor(text: string, syntax: Syntax) {
     this.text = text;
     this.syntax = syntax;
     ({ value: this.value, spans: this.spans } = syntax.parse(text));
+    this.#outline = new Outline(this.spans);
+    this.#lineAt = lineFinder(text);
   }
 
   /** Throws if a key on the way is given twice, since programs differ on which one counts. */
@@ -30,8 +35,8 @@ export class Document {
   }
 
   lineOf(path: Path): number {
-    const span = this.spans.find((each) => startsWith(each.path, path));
-    if (span) return lineAt(this.text, span.from);
+    const [span] = this.#outline.at(path).all;
+    if (span) return this.#lineAt(span.from);
     return path.length > 0 ? this.lineOf(path.slice(0, -1)) : 1;
   }
 
@@ -46,54 +51,51 @@ export class Document {
 
   /** Throws unless the new text parses to the old value with just these edits. */
   #apply(edits: readonly Edit[]): Document {
-    // From the end backwards, so that the spans of the edits still to come stay true.
-    const placed = edits.map((edit) => ({ edit, at: this.#offsetOf(edit) })).sort((a, b) => b.at - a.at);
-    let text: string | undefined = this.text;
-    for (const { edit } of placed) if (text !== undefined) text = this.#rewrite(text, edit);
-    const after = this.#reparse(text);
+    const after = this.#reparse(
+      spliced(
+        this.text,
+        edits.flatMap((edit) => this.#splicesOf(edit) ?? []),
+      ),
+    );
     const expected = edits.reduce(edited, structuredClone(this.value));
     if (after && isDeepStrictEqual(structuredClone(after.value), expected)) return after;
     throw new Flaw('stillso cannot edit this layout safely', this.lineOf(edits[0]?.path ?? []));
   }
 
-  #offsetOf({ path, ...edit }: Edit): number {
-    const above = path.slice(0, -1);
-    const anchor = 'after' in edit && edit.after !== undefined ? [...above, edit.after] : above;
-    return (this.#find(path) ?? this.#find(anchor))?.end ?? 0;
-  }
-
-  #reparse(text: string | undefined): Document | undefined {
+  #reparse(text: string): Document | undefined {
     try {
-      return text === undefined ? undefined : new Document(text, this.syntax);
+      return new Document(text, this.syntax);
     } catch (error) {
       if (error instanceof Flaw) return undefined;
       throw error;
     }
   }
 
-  #rewrite(text: string, edit: Edit): string | undefined {
-    const { syntax } = this;
+  #splicesOf(edit: Edit): Splice | Splice[] | undefined {
+    const { text, syntax } = this;
     const span = this.#find(edit.path);
-    if (!span) return edit.op === 'set' ? this.#add(text, edit.path, edit.value, edit.after) : undefined;
+    if (!span) return edit.op === 'set' ? this.#add(edit.path, edit.value, edit.after) : undefined;
     switch (edit.op) {
       case 'set':
-        return splice(text, span.start, span.end, syntax.literal(edit.value));
+        return splice(span.start, span.end, syntax.literal(edit.value));
       case 'rename':
-        return span.key && splice(text, span.key.start, span.key.end, syntax.key(edit.to));
+        return span.key && splice(span.key.start, span.key.end, syntax.key(edit.to));
       case 'prepend': {
         const words = edit.words.map((word) => syntax.literal(word)).join(', ');
         const [first] = this.#members(edit.path);
-        return first ? insertBefore(text, first, words) : splice(text, span.start + 1, span.start + 1, words);
+        return first ? insertBefore(text, first, words) : splice(span.start + 1, span.start + 1, words);
       }
       case 'remove':
-        return this.#remove(text, span);
+        return this.#remove(span);
     }
   }
 
-  #add(text: string, path: Path, value: unknown, after: string | undefined): string | undefined {
-    const { syntax } = this;
+  #add(path: Path, value: unknown, after: string | undefined): Splice | undefined {
+    const { text, syntax } = this;
     const name = path.at(-1);
-    if (name === undefined) return `${text}${/[^\r\n]$/.test(text) ? lineEnd(text) : ''}{}${lineEnd(text)}`;
+    if (name === undefined) {
+      return splice(text.length, text.length, `${/[^\r\n]$/.test(text) ? lineEnd(text) : ''}{}${lineEnd(text)}`);
+    }
     const above = path.slice(0, -1);
     const last = after === undefined ? this.#members(above).at(-1) : this.#find([...above, after]);
     const dotted = last?.key ? text.slice(last.from, last.key.start) : '';
@@ -104,24 +106,23 @@ export class Document {
     return parent && insertFirst(text, parent, render);
   }
 
-  #remove(text: string, span: Span): string {
+  #remove(span: Span): Splice | Splice[] {
+    const { text } = this;
     const above = span.path.slice(0, -1);
     const parent = this.#find(above);
     const around = parent && text.slice(parent.start + 1, span.from) + text.slice(span.end, parent.end - 1);
-    if (parent && around?.trim() === '') return splice(text, parent.start + 1, parent.end - 1);
+    if (parent && around?.trim() === '') return splice(parent.start + 1, parent.end - 1);
     const previous = this.#members(above).findLast((member) => member.end <= span.from);
     return cut(text, span, previous, this.syntax.comment);
   }
 
   #members(path: Path): Span[] {
-    return this.spans.filter((span) => span.path.length === path.length + 1 && startsWith(span.path, path));
+    return this.#outline.at(path).all.filter((span) => span.path.length === path.length + 1);
   }
 
   #find(path: Path): Span | undefined {
-    const [first, second] = this.spans.filter(
-      (span) => span.path.length === path.length && startsWith(span.path, path),
-    );
-    if (second) throw new Flaw(`"${path.at(-1)}" is given twice`, lineAt(this.text, second.from));
+    const [first, second] = this.#outline.at(path).own;
+    if (second) throw new Flaw(`"${path.at(-1)}" is given twice`, this.#lineAt(second.from));
     return first;
   }
 }

@@ -46,8 +46,19 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(LINE_END).length;
 }
 
-export function startsWith(path: Path, prefix: Path): boolean {
-  return prefix.every((step, i) => path[i] === step);
+/** `lineAt` for many offsets in one text. */
+export function lineFinder(text: string): (offset: number) => number {
+  let ends: number[] | undefined;
+  return (offset) => {
+    ends ??= Array.from(text.matchAll(new RegExp(LINE_END, 'g')), ({ index }) => index);
+    let [low, high] = [0, ends.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((ends[middle] ?? offset) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
+  };
 }
 
 export function isTable(value: unknown): value is Record<string, unknown> {

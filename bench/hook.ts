@@ -1,5 +1,5 @@
 // What a hook call costs, as a multiple of `node -e 0` in the same run. `--rounds N`, 40 by default.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -32,21 +32,30 @@ const CALLS = [
 
 const samples = new Map();
 
-function time(name, args, home, input = '') {
+/** The command that `init` gives Claude Code, which starts the launcher and the installed copy. */
+function installedHook() {
+  const home = folderAt(join(root, 'plain'));
+  home.put('.claude/settings.json', '{}');
+  execFileSync(process.execPath, [BIN, 'init', '--yes'], { env: guardEnv(home.root), cwd: work.path });
+  return JSON.parse(home.get('.claude/settings.json')).hooks.PreToolUse[0].hooks[0].command;
+}
+
+function time(name, [program, ...args], home, input = '') {
   const start = performance.now();
-  const ran = spawnSync(process.execPath, args, { env: guardEnv(join(root, home)), input, encoding: 'utf8' });
+  const ran = spawnSync(program, args, { env: guardEnv(join(root, home)), input, encoding: 'utf8' });
   const ms = performance.now() - start;
   if (ran.status !== 0 || ran.stdout || ran.stderr) throw new Error(`${name} did not pass: ${ran.stdout}${ran.stderr}`);
   samples.set(name, [...(samples.get(name) ?? []), ms]);
 }
 
-function round(number) {
+function round(number, command) {
   for (const [name, tool_name, tool_input, home = 'plain'] of CALLS) {
-    time('node', ['-e', '0'], home);
+    time('node', [process.execPath, '-e', '0'], home);
     for (const hook_event_name of ['PreToolUse', 'PostToolUse']) {
       const call = { tool_name, tool_input, tool_use_id: `${name} ${number}`, tool_response: { stdout: TEXT } };
       const event = { session_id: 'bench', cwd: work.path, hook_event_name, ...call };
-      time(`${name} ${hook_event_name}`, [BIN, 'hook', 'claude-code'], home, JSON.stringify(event));
+      // A host gives the command to a shell.
+      time(`${name} ${hook_event_name}`, ['/bin/sh', '-c', command], home, JSON.stringify(event));
     }
   }
 }
@@ -54,10 +63,11 @@ function round(number) {
 const median = (name) => samples.get(name).toSorted((a, b) => a - b)[samples.get(name).length >> 1];
 
 try {
+  const command = installedHook();
   // The first round makes the store and fills the caches.
-  round(0);
+  round(0, command);
   samples.clear();
-  for (let number = 1; number <= Number(values.rounds); number++) round(number);
+  for (let number = 1; number <= Number(values.rounds); number++) round(number, command);
   const floor = median('node');
   console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`);
   console.log(`node -e 0: ${floor.toFixed(1)} ms (median)\n\n| Call | Before the tool | After it |\n|---|---|---|`);

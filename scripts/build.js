@@ -25,17 +25,27 @@ await build({
     chunkFileNames: '[name]-[hash].mjs',
   },
 });
+// A hook lives for a few milliseconds, so it has stand-ins for what is slow to load.
+const lean = (name) => join(root, 'src/hosts/hooks/lean', name);
+const STAND_INS = [
+  { id: 'node:fs/promises', under: 'src/profiles', file: lean('fs-promises.ts') },
+  { id: './sqlite-driver.js', under: 'src/store', file: lean('sqlite-driver.ts') },
+];
+const standIn = (id, importer) =>
+  STAND_INS.find((each) => each.id === id && importer.startsWith(join(root, each.under)))?.file;
 await build({
   input: join(root, 'src/hosts/hooks/main.ts'),
   platform: 'node',
   external,
+  plugins: [{ name: 'stand-ins', resolveId: standIn }],
+  transform: { inject: { performance: [lean('performance.ts'), 'performance'] } },
   output: {
     dir: join(root, 'dist/bin/hook'),
     format: 'cjs',
     entryFileNames: '[name].cjs',
-    chunkFileNames: '[name].[hash].cjs',
+    chunkFileNames: '[name].[hash].used.cjs',
     dynamicImportInCjs: false,
-    minify: true,
+    minify: { compress: true, mangle: true, codegen: { asciiOnly: true } },
     codeSplitting: { groups: [{ name: 'hook', tags: ['$initial'] }] },
   },
 });

@@ -17,6 +17,7 @@ import { Locker } from './locker.js';
 import { Neighbours } from './neighbours.js';
 import type { Post } from './post.js';
 import { Probes } from './probes.js';
+import { Scope } from './scope.js';
 import { Scopes, scopeId } from './scopes.js';
 import { unpinned } from './trust/unpinned.js';
 import type { Caller, Link } from './use.js';
@@ -54,7 +55,10 @@ export class DetachedGate {
       settings,
       journal: new Journal(store),
       locker: new Locker(store, limits),
-      scopes: new Scopes(store, limits.observedBytes),
+      // It names its process at random, and a hook, which needs no such name, should not wait for the generator.
+      get scopes() {
+        return new Scopes(store, limits.observedBytes);
+      },
       neighbours: new Neighbours({ limits }, undefined, () => ({ visit: unreachable, renew: unreachable })),
       trust: unpinned(limits.probeMs),
       observe: false,
@@ -106,13 +110,19 @@ export class DetachedGate {
     });
   }
 
+  #scopeOf(hint: string): Scope {
+    const { store, limits } = this.#post;
+    const id = scopeId(callerOf(hint));
+    return new Scope(id, storedKnowledge(store, id, limits.observedBytes), true);
+  }
+
   #write({ hint, call, profile }: DetachedUse): Write {
     const caller = callerOf(hint);
-    return new Write(this.#post, { call, caller, link: NO_LINK }, this.#post.scopes.of(caller, true), profile);
+    return new Write(this.#post, { call, caller, link: NO_LINK }, this.#scopeOf(hint), profile);
   }
 
   #view({ hint }: DetachedUse, at: number): Probes {
-    return new Probes(this.#post, NO_LINK, this.#post.scopes.of(callerOf(hint), true).knowledge, at);
+    return new Probes(this.#post, NO_LINK, this.#scopeOf(hint).knowledge, at);
   }
 
   async #recordRead({ hint, call }: DetachedUse, at: number, objection?: Objection): Promise<void> {

@@ -2,10 +2,14 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Memory } from '../../src/gate/memory.js';
+import { blockingReport } from '../../src/hosts/hooks/blocking-git.js';
 import { gitProfile } from '../../src/profiles/git/git-profile.js';
 import { localRepository } from '../../src/profiles/git/local.js';
 import { gitServer } from '../../src/profiles/git/recognise.js';
+import { reportOf } from '../../src/profiles/git/report.js';
+import { gitIn } from '../../src/profiles/git/run-git.js';
 import { matches } from '../../src/profiles/git/state.js';
+import { findPlainRepository, findRepository } from '../../src/profiles/git/whereabouts.js';
 import { GIT_ENV, makeRepository, workingTree } from '../support/git.js';
 import { needProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
@@ -16,12 +20,13 @@ test("reading a repository runs none of its programs and leaves git's index alon
   needProgram(context, 'git');
   const tree = makeRepository(scratch());
   const [ran, index] = [join(tree.path, '../ran'), join(tree.path, '.git/index')];
-  tree.sh(`echo '* filter=spy' > .gitattributes; echo z > a.txt; touch -t 200001010000 b.txt
-    git config filter.spy.clean 'touch ${ran}; cat'; git config filter.spy.required true
+  tree.sh(`echo '* filter=s.p*y' > .gitattributes; echo z > a.txt; touch -t 200001010000 b.txt
+    git config 'filter.s.p*y.clean' 'touch ${ran}; cat'; git config 'filter.s.p*y.required' true
     git config core.fsmonitor 'touch ${ran}; false'`);
   const before = statSync(index).ino;
   const state = await (await localRepository(tree.path, ENV)).read();
   expect(Object.keys(state.files)).toEqual(['a.txt']);
+  expect((await blockingReport(tree.path, ENV, () => 10_000)).status).toContain('a.txt');
   expect([existsSync(ran), statSync(index).ino]).toEqual([false, before]);
 
   tree.sh('git status');
@@ -45,6 +50,33 @@ test('odd names, a repository without commits, linked working trees and other fo
   const [main, linked] = await Promise.all(['src', '../linked'].map((to) => localRepository(join(tree.path, to), ENV)));
   expect(linked.sharedUri).toBe(main.sharedUri);
   expect(linked.uri).not.toBe(main.uri);
+});
+
+test("a hook's one shell reports what the separate commands do, and fails as they do", async (context) => {
+  needProgram(context, 'git');
+  const tree = makeRepository(scratch());
+  tree.sh('echo x > a.txt; git stash -q; echo y > a.txt; git stash -q; echo z > b.txt; echo n > "new é"');
+  const usual = await reportOf(tree.path, gitIn(ENV));
+  expect(usual.stash.trim().split('\n')).toHaveLength(2);
+  expect(await blockingReport(tree.path, ENV, () => 10_000)).toEqual({ ...usual, refs: usual.refs.trim() });
+  tree.sh('git config filter.a=b.clean cat');
+  await expect(blockingReport(tree.path, ENV, () => 10_000)).rejects.toThrow('cannot be switched off');
+});
+
+test('a repository is found without git only where git agrees', async (context) => {
+  needProgram(context, 'git');
+  const tree = makeRepository(scratch());
+  tree.sh(`git worktree add -q ../linked main; ln -s work/src ../link; mkdir -p src/deep hollow/.git
+    git init -q inner; git init -q --separate-git-dir ../apart.git ../apart
+    git clone -q . ../moved; git -C ../moved config core.worktree ../src
+    git -c protocol.file.allow=always submodule -q add ../origin sub`);
+  const plain = ['.', 'src/deep', '../link', '../linked/src', 'inner'];
+  for (const name of [...plain, '.git/refs', 'hollow', 'sub', '../apart', '../moved/src', '../origin', 'missing']) {
+    const folder = join(tree.path, name);
+    const expected = plain.includes(name) ? await findRepository(folder, gitIn(ENV)) : undefined;
+    expect([name, findPlainRepository(folder, ENV)]).toEqual([name, expected]);
+  }
+  expect(findPlainRepository(tree.path, { GIT_DIR: '../origin' })).toBeUndefined();
 });
 
 test.for([

@@ -6,7 +6,7 @@ import type { Knowledge } from '../../core/observation.js';
 import { lastSeen } from '../../profiles/files/seen.js';
 import type { Command, Plan } from '../../profiles/git/commands.js';
 import { type Repository, resourceOf } from '../../profiles/git/repository.js';
-import { git } from '../../profiles/git/run-git.js';
+import type { Git } from '../../profiles/git/run-git.js';
 import { differing, idIn, type Premise, resolveRef, type Seen, type State } from '../../profiles/git/state.js';
 
 // Where a command in a shell relies on less, or can be told more, than the same command through a server.
@@ -69,16 +69,15 @@ export async function movedRemote(
   repository: Repository,
   now: State,
   reread: Call,
+  git: Git,
 ): Promise<Finding[]> {
   const [root, prefix] = [rootOf(repository), `refs/remotes/${remote}/`];
   if (!ref.startsWith(prefix) || !(await repository.mirrors(remote))) return [];
-  const url = (await git(root, ['config', '--get', `remote.${remote}.url`], process.env)).trim();
+  const url = (await git(root, ['config', '--get', `remote.${remote}.url`])).trim();
   const folder = url.startsWith('file:///') ? fileURLToPath(url) : url;
   if (!/^(\.|\/(?!\/)|[A-Za-z]:[\\/])/.test(folder)) return [];
   const name = `refs/heads/${ref.slice(prefix.length)}`;
-  const tip = (
-    await git(resolve(root, folder), ['rev-parse', '-q', '--verify', name], process.env).catch(() => '')
-  ).trim();
+  const tip = (await git(resolve(root, folder), ['rev-parse', '-q', '--verify', name]).catch(() => '')).trim();
   if (tip === '' || tip === idIn(now.refs, ref)) return [];
   const what = 'the branch on the remote moved after it was last fetched, and this push would discard those commits';
   return [{ resource: resourceOf(repository, 'refs'), status: 'changed', what, reread }];

@@ -1,13 +1,17 @@
 import type { Call } from '../../core/call.js';
 import type { Finding } from '../../core/finding.js';
+import { Budget } from '../../gate/budget.js';
 import type { Step as Moment } from '../../profiles/files/seen.js';
 import { type Plan, pathspec, planOf } from '../../profiles/git/commands.js';
 import { findingsOf } from '../../profiles/git/findings.js';
 import { afterLook, afterOwn, type Shown } from '../../profiles/git/learn.js';
-import { findRepository, repositoryAt, type Whereabouts } from '../../profiles/git/local.js';
+import { repositoryAt } from '../../profiles/git/local.js';
 import { claimsOn, type Repository, recall, remember } from '../../profiles/git/repository.js';
+import type { Git } from '../../profiles/git/run-git.js';
 import { PARTS, type Premise, resolveRef, type Seen, type State } from '../../profiles/git/state.js';
+import { findPlainRepository, findRepository, type Whereabouts } from '../../profiles/git/whereabouts.js';
 import type { View } from '../../profiles/profile.js';
+import { blockingGit, blockingReport } from './blocking-git.js';
 import type { Dialect, Outcome } from './dialects/dialect.js';
 import { Line, movedRemote, withFilesSeen } from './git-premises.js';
 import { quoted } from './shell/quote.js';
@@ -32,11 +36,17 @@ const ANYTHING: Plan = { premises: [], touches: PARTS };
 export class GitSteps {
   readonly #steps: readonly Step[];
   readonly #dialect: Dialect;
-  readonly #found = new Map<string, Promise<Whereabouts | undefined>>();
+  readonly #git: Git;
+  readonly #probeMs: number;
+  #budget: Budget;
+  readonly #found = new Map<string, Whereabouts | undefined>();
 
-  constructor(steps: readonly Step[], dialect: Dialect) {
+  constructor(steps: readonly Step[], dialect: Dialect, probeMs: number) {
+    this.#budget = new Budget(probeMs);
     this.#steps = steps;
     this.#dialect = dialect;
+    this.#probeMs = probeMs;
+    this.#git = blockingGit(process.env, () => this.#budget.leftMs);
   }
 
   async claims(): Promise<string[]> {
@@ -45,6 +55,8 @@ export class GitSteps {
   }
 
   async check(view: View): Promise<{ findings: Finding[]; memos: GitMemo[] }> {
+    // The wait for the lock does not count.
+    this.#budget = new Budget(this.#probeMs);
     const located = await this.#located();
     const checks = [];
     for (const uri of new Set(located.map(({ repository }) => repository.uri))) {
@@ -57,7 +69,7 @@ export class GitSteps {
   async settle(memos: readonly GitMemo[], { isError }: Outcome, { knowledge, call, at }: Moment): Promise<void> {
     for (const memo of memos) {
       const { where, before, plans, looks } = memo;
-      const repository = repositoryAt(where, process.env);
+      const repository = this.#repositoryAt(where);
       const changes = plans.length > 0 || looks.some(({ late }) => late);
       const after = changes ? await repository.read().catch(() => undefined) : before;
       if (!after) continue;
@@ -87,11 +99,11 @@ export class GitSteps {
       const command = step.command && line.asItRuns(step.command);
       const plan = command ? await planOf(command, repository, seen, before) : ANYTHING;
       for (const premise of line.premisesOf(plan, step.only === true)) {
-        const reread = this.#git(step.folder, rereadFor(premise, before));
+        const reread = this.#call(step.folder, rereadFor(premise, before));
         findings.push(...findingsOf(premise, repository, { ...recalled, seen }, before, reread));
         if (command?.name !== 'push' || premise.on !== 'ref') continue;
-        const fetch = this.#git(step.folder, `fetch ${quoted(command.remote)}`);
-        findings.push(...(await movedRemote(premise.ref, command.remote, repository, before, fetch)));
+        const fetch = this.#call(step.folder, `fetch ${quoted(command.remote)}`);
+        findings.push(...(await movedRemote(premise.ref, command.remote, repository, before, fetch, this.#git)));
       }
       line.ran(command, plan, before);
       plans.push(plan);
@@ -99,7 +111,7 @@ export class GitSteps {
     return { findings, memo: { where, before, plans, looks } };
   }
 
-  #git(folder: string, args: string): Call {
+  #call(folder: string, args: string): Call {
     return this.#dialect.runCommand(`git -C ${quoted(folder)} ${args}`);
   }
 
@@ -107,15 +119,21 @@ export class GitSteps {
     const located: Located[] = [];
     for (const step of this.#steps.filter(isGit)) {
       const where = await this.#find(step.folder);
-      if (where) located.push({ step, where, repository: repositoryAt(where, process.env) });
+      if (where) located.push({ step, where, repository: this.#repositoryAt(where) });
     }
     return located;
   }
 
-  #find(folder: string): Promise<Whereabouts | undefined> {
-    const found = this.#found.get(folder) ?? findRepository(folder, process.env);
-    this.#found.set(folder, found);
-    return found;
+  async #find(folder: string): Promise<Whereabouts | undefined> {
+    if (!this.#found.has(folder)) {
+      this.#found.set(folder, findPlainRepository(folder, process.env) ?? (await findRepository(folder, this.#git)));
+    }
+    return this.#found.get(folder);
+  }
+
+  #repositoryAt(where: Whereabouts): Repository {
+    const report = () => blockingReport(where.root, process.env, () => this.#budget.leftMs);
+    return repositoryAt(where, this.#git, report);
   }
 }
 

@@ -15,10 +15,11 @@ import { codex } from './dialects/codex.js';
 import { type Dialect, textAt, textIn } from './dialects/dialect.js';
 import { gemini } from './dialects/gemini.js';
 import type { HookHost } from './entries.js';
+import { errands } from './errands.js';
 import { profileOf } from './profile.js';
 import { DEFAULT_SETTINGS, type Settings, settingsOf } from './settings.js';
 import { objectionToSteps } from './standing.js';
-import { isFileWrite } from './steps.js';
+import { isFileWrite, OPAQUE } from './steps.js';
 
 /** `output` is for the host, and `trouble` for the person. A pass has neither. */
 type Reply = {
@@ -115,13 +116,14 @@ async function answer(
   const call = dialect.callOf(payload);
   const id = textIn(payload.tool_use_id);
   const steps = await dialect.stepsOf(call, cwdOf(payload));
+  errands.push(...new Set((steps ?? [OPAQUE]).map(({ kind }) => `${host} ${phase} ${kind}`)));
   if (!steps) {
     // The proxy gates an MCP call, so it is not gated here.
     if (phase === 'before' && id && call.tool.startsWith('mcp__')) await introduce(store, id, hint);
     return undefined;
   }
 
-  const use = { id: id ?? digestOf(call), hint, call, profile: profileOf(steps, dialect) };
+  const use = { id: id ?? digestOf(call), hint, call, profile: profileOf(steps, dialect, limits.probeMs) };
   if (phase === 'before') {
     const objection = await gate.before(use, await objectionToSteps(steps, store, limits));
     return objection && dialect.deny(refusalText(objection), event);

@@ -17,11 +17,11 @@ type Memo = {
 };
 
 /** The profile of one call of a host's tool, from the steps that it takes. Its results are `Outcome`s. */
-export function profileOf(steps: readonly Step[], dialect: Dialect): Profile {
+export function profileOf(steps: readonly Step[], dialect: Dialect, probeMs: number): Profile {
   const writes = steps.filter(isFileWrite);
   let loading: Promise<GitSteps> | undefined;
   const git = (): Promise<GitSteps> => {
-    loading ??= import('./git-steps.js').then(({ GitSteps }) => new GitSteps(steps, dialect));
+    loading ??= import('./git-steps.js').then(({ GitSteps }) => new GitSteps(steps, dialect, probeMs));
     return loading;
   };
 

@@ -1,65 +1,45 @@
-import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
-import { lstat, open, readlink, realpath } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { lstat, open, readlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { codeOf } from '../../core/errors.js';
 import { sha256 } from '../../platform/digest.js';
+import { type Report, reportOf } from './report.js';
 import type { Repository } from './repository.js';
-import { type Environment, git, withoutFilters } from './run-git.js';
+import { type Environment, type Git, gitIn } from './run-git.js';
 import { DELETED, type Ids, type State } from './state.js';
+import { findRepository, type Whereabouts } from './whereabouts.js';
 
 // Past these, a file is known by its size and time.
 const FILES_HASHED = 500;
 const LARGEST_HASHED = 4_000_000;
 
-const STATUS = [
-  'status',
-  '--porcelain=v2',
-  '-z',
-  '--branch',
-  '--no-ahead-behind',
-  '--no-renames',
-  '--untracked-files=all',
-  '--ignore-submodules=dirty',
-];
-
-/** Where a folder's repository is, by real paths. */
-export type Whereabouts = { readonly root: string; readonly common: string; readonly prefix: string };
-
 /** The repository that a folder on this machine is in, named by its real path. A bare one has no working tree. */
 export async function localRepository(folder: string, env: Environment): Promise<Repository | undefined> {
-  const found = await findRepository(folder, env);
-  return found && repositoryAt(found, env);
+  const git = gitIn(env);
+  const found = await findRepository(folder, git);
+  return found && repositoryAt(found, git);
 }
 
-export async function findRepository(folder: string, env: Environment): Promise<Whereabouts | undefined> {
-  const where = await git(folder, ['rev-parse', '--show-toplevel', '--git-common-dir', '--show-prefix'], env).catch(
-    () => '',
-  );
-  const [top, common, prefix = ''] = where.split('\n');
-  if (!top || !common) return undefined;
-  return { root: await realpath(top), common: await realpath(resolve(await realpath(folder), common)), prefix };
-}
-
-export function repositoryAt({ root, common, prefix }: Whereabouts, env: Environment): Repository {
+export function repositoryAt(
+  { root, common, prefix }: Whereabouts,
+  git: Git,
+  report = (): Promise<Report> => reportOf(root, git),
+): Repository {
   return {
     uri: uriOf(root),
     sharedUri: uriOf(common),
     prefix,
-    read: () => readState(root, env),
+    read: async () => stateOf(root, await report()),
     async pathsIn(revision, paths) {
-      const listing = await git(
-        root,
-        ['ls-tree', '-r', '-t', '-z', '--name-only', '--end-of-options', revision],
-        env,
-      ).catch(() => '');
+      const listing = await git(root, ['ls-tree', '-r', '-t', '-z', '--name-only', '--end-of-options', revision]).catch(
+        () => '',
+      );
       const tracked = new Set(listing.split('\0'));
       return paths.filter((path) => tracked.has(path));
     },
     async mirrors(remote) {
-      const value = (key: string): Promise<string> =>
-        git(root, ['config', '--get-all', `remote.${remote}.${key}`], env);
+      const value = (key: string): Promise<string> => git(root, ['config', '--get-all', `remote.${remote}.${key}`]);
       const [fetch, ...others] = await Promise.all(['fetch', 'pushurl', 'push', 'mirror'].map(value));
       return fetch?.split('\n').includes(`+refs/heads/*:refs/remotes/${remote}/*`) === true && !others.some(Boolean);
     },
@@ -70,16 +50,8 @@ function uriOf(path: string): string {
   return `git+${pathToFileURL(path).href}`;
 }
 
-async function readState(root: string, env: Environment): Promise<State> {
-  const [status, listing] = await Promise.all([
-    withoutFilters(root, env).then((options) => git(root, [...options, ...STATUS], env)),
-    git(
-      root,
-      ['for-each-ref', '--format=%(refname) %(objectname)', 'refs/heads', 'refs/remotes', 'refs/tags', 'refs/stash'],
-      env,
-    ),
-  ]);
-  const { 'refs/stash': stashed, ...refs } = Object.fromEntries(lines(listing).map((line) => line.split(' ')));
+async function stateOf(root: string, { status, refs: listing, stash }: Report): Promise<State> {
+  const { 'refs/stash': _, ...refs } = Object.fromEntries(lines(listing).map((line) => line.split(' ')));
   const { head, index, changed, untracked } = parseStatus(status);
   return {
     head,
@@ -87,7 +59,7 @@ async function readState(root: string, env: Environment): Promise<State> {
     files: await idsOf(root, changed),
     untracked: await idsOf(root, untracked),
     refs,
-    stash: stashed ? lines(await git(root, ['rev-list', '--walk-reflogs', 'refs/stash', '--'], env)) : [],
+    stash: lines(stash),
   };
 }
 
@@ -142,12 +114,7 @@ async function idOf(path: string, hashed: boolean): Promise<string> {
 async function contentId(path: string): Promise<string | undefined> {
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch(() => undefined);
   try {
-    return (
-      file &&
-      createHash('sha256')
-        .update(await file.readFile())
-        .digest('hex')
-    );
+    return file && sha256(await file.readFile());
   } finally {
     await file?.close();
   }

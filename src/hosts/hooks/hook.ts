@@ -19,7 +19,8 @@ import { errands } from './errands.js';
 import { profileOf } from './profile.js';
 import { DEFAULT_SETTINGS, type Settings, settingsOf } from './settings.js';
 import { objectionToSteps } from './standing.js';
-import { isFileWrite, OPAQUE } from './steps.js';
+import { OPAQUE } from './steps.js';
+import { needsStore } from './without-store.js';
 
 /** `output` is for the host, and `trouble` for the person. A pass has neither. */
 type Reply = {
@@ -41,9 +42,10 @@ export async function answerHook(host: HookHost, input: string): Promise<Reply> 
     trouble = `${messageOf(error)}. The hook uses the defaults meanwhile`;
     return DEFAULT_SETTINGS;
   });
-  const store = openStore({ waitMs: settings.limits.storeWaitMs });
+  let store: Store | undefined;
   let leftOpen = false;
   try {
+    store = storeFor(settings);
     const output = await answer(host, payload, store, settings);
     leftOpen = !output && !trouble && mayStayOpen(store);
     return { output, trouble, leftOpen };
@@ -52,11 +54,19 @@ export async function answerHook(host: HookHost, input: string): Promise<Reply> 
     if (!output) throw error;
     return { output, trouble: messageOf(error), leftOpen };
   } finally {
-    if (!leftOpen) await store.close();
+    if (!leftOpen) await store?.close();
   }
 }
 
-/** The host's own file writes wait for the store. Reads and the shell go on, since it takes those to mend it. */
+/** An address that cannot be used is a store that fails. */
+function storeFor({ limits }: Settings): Store {
+  try {
+    return openStore({ waitMs: limits.storeWaitMs });
+  } catch (error) {
+    throw new StoreError(messageOf(error));
+  }
+}
+
 async function refusalWithoutStore(
   dialect: Dialect,
   payload: JsonObject,
@@ -65,8 +75,7 @@ async function refusalWithoutStore(
   const event = textAt(payload, 'hook_event_name');
   if (dialect.events[event] !== 'before') return undefined;
   const steps = await dialect.stepsOf(dialect.callOf(payload), cwdOf(payload));
-  const writes = steps?.some((step) => isFileWrite(step) && !step.inShell);
-  return writes ? dialect.deny(refusalText(couldNotCheck(error)), event) : undefined;
+  return steps && (await needsStore(steps)) ? dialect.deny(refusalText(couldNotCheck(error)), event) : undefined;
 }
 
 function cwdOf(payload: JsonObject): string {

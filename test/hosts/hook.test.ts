@@ -63,6 +63,19 @@ describe('between the two hooks', () => {
 });
 
 describe('what counts as seen', () => {
+  test("an agent's own removal of a folder, but not one that never ran", async () => {
+    const { person, agent } = setting();
+    const a = agent();
+    await a.write('out/a.txt', 'one\n');
+    await a.sh('rm -r out && mkdir out');
+    await a.write('out/a.txt', 'two\n');
+    expect(person.get('out/a.txt')).toBe('two\n');
+    person.put('out/a.txt', 'theirs\n');
+    await a.sh('false && rm -r out');
+    await a.write('out/a.txt', 'three\n');
+    expect(person.get('out/a.txt')).toBe('theirs\n');
+  });
+
   test('only the lines that a command printed, through whichever link', async () => {
     const { person, agent } = setting();
     const a = agent('codex');
@@ -169,6 +182,28 @@ test.each([
   const event = { session_id: 's', agent_id: 'sub', hook_event_name, tool_name, tool_input };
   const { code, stdout } = await cli(['hook', host], JSON.stringify(event));
   expect([code, stdout]).toEqual([0, expect.stringMatching(/"deny".*is damaged/)]);
+});
+
+test('while the store fails, a command that could destroy work is refused, and any other runs', async () => {
+  const { home, person, cli } = setting();
+  home.put('stillso.db', 'x'.repeat(5000));
+  person.put('src/a', 'theirs');
+  const outcomeOf = async (command) => {
+    const event = { session_id: 's', hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command } };
+    const { code, stdout } = await cli(['hook', 'codex'], JSON.stringify(event));
+    return [command, code, /\(unverified\).*is damaged/.test(stdout)];
+  };
+  const writes = ['cd src && make > a', 'rm src/a', 'git reset --hard', 'git branch -D x'];
+  const others = [
+    'cat src/a; git status; git fetch',
+    'make > new >> src/a',
+    'echo " > src/a',
+    'rm $STILLSO_HOME/stillso.db',
+  ];
+  expect(await Promise.all([...writes, ...others].map(outcomeOf))).toEqual([
+    ...writes.map((command) => [command, 0, true]),
+    ...others.map((command) => [command, 1, false]),
+  ]);
 });
 
 describe('a hook that cannot do its job says why, and blocks nothing', () => {

@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { stepsOfPatch } from '../../src/hosts/hooks/dialects/patch.js';
 import { stepsOfLine } from '../../src/hosts/hooks/shell/line.js';
 import { applyEdits, landsAsSeen } from '../../src/profiles/files/edits.js';
+import { folderAt } from '../support/files.js';
+import { scratch } from '../support/scratch.js';
 
 const brief = (step) =>
   [
@@ -40,16 +42,39 @@ test.each([
   ['git status > /dev/null; git log | head', ['git-look /p']],
   ['timeout 60 git push -f', ['git-write /p push']],
   ['GIT_DIR=x git reset --hard', ['opaque']],
-  ['git reset --hard "$REF"', ['git-write /p']],
+  ['git reset --hard "$REF"; git checkout $REF', ['git-write /p reset', 'git-write /p']],
+  ['git push -f origin "$(git branch --show-current)"', ['git-write /p push']],
+  ['git rm -f a; git rm --cached b', ['git-write /p', 'delete /p/a', 'git-write /p']],
+  ['ls | xargs -n1 git add', ['git-write /p add']],
+  ["sed -i '$d' a; sed -i '$a x' b; sed -i 's/x\\{2\\}/y/' c", ['alter /p/a', 'amend /p/b', 'amend /p/c']],
+  ["bash -euo pipefail -c 'rm a'; bash run.sh -c 'rm b'", ['delete /p/a', 'opaque']],
+  ['d=sub; f="$d/a b"; rm "$f" $f; (d=x); rm $d', ['delete /p/sub/a b', 'delete /p/sub']],
+  ['f=a; f=$(x); rm $f; g=a; read g; rm $g; h=a rm $h', ['opaque', 'opaque', 'opaque', 'opaque', 'opaque']],
+  ['f=z; for f in a b; do rm $f; done; for f in $X; do cat $f; done', ['delete /p/a', 'delete /p/b']],
+  ['pushd x; rm a; popd; rm "$(pwd)/b"; popd; cat c', ['delete /p/x/a', 'delete /p/b']],
   ['echo stillso approve; stillso status', ['opaque']],
   ['/usr/bin/node /opt/stillso.js approve x', ['administer']],
 ])('%s', (line, steps) => {
   expect(stepsOfLine(line, '/p', false).map(brief)).toEqual(steps);
 });
 
+test('a glob stands for the files that the shell would give', () => {
+  const folder = folderAt(scratch());
+  for (const name of ['a.js', 'b+.js', '.c.js', 'ajs', 'src/d.js']) folder.put(name, '');
+  const named = (line) => stepsOfLine(line, folder.root, false).map(({ path }) => path.slice(folder.root.length + 1));
+  expect(named('cat *.js src/?.js b+* "*"s* */d.js [a].js')).toEqual(['a.js', 'b+.js', 'src/d.js', 'b+.js']);
+});
+
+test.each(['git status | wc -l', 'git status -s | grep x', 'git diff --quiet', 'git diff -- "$FILE"'])(
+  '%s shows nothing of the repository',
+  (line) => expect(stepsOfLine(line, '/p', false)).toEqual([{ kind: 'git-look', folder: '/p' }]),
+);
+
 test('no command line makes it throw', () => {
   const word = fc.constantFrom(
-    ...'git cat sed cd rm mv tee - -- -n -i -C > >> < << | & && ; ( ) { } " $( ` \n a constructor 1'.split(' '),
+    ...'git cat sed cd rm mv tee for in do done a=1 $a * xargs popd - -- -n -i -C > >> < << | & && ; ( ) { } " $( ` \n a constructor 1'.split(
+      ' ',
+    ),
   );
   const line = fc.array(word, { maxLength: 10 }).map((words) => words.join(' '));
   fc.assert(

@@ -115,6 +115,7 @@ describe('git in a shell', () => {
   test.each([
     ['git commit -m mine', 'echo x > x; git add x', 'git log -1 --format=%s', 'second'],
     ['git reset --hard', 'echo theirs > a.txt', 'cat a.txt', 'theirs'],
+    ['git clean -fd src', 'echo theirs > src/new', 'ls src', 'c.txt\nnew'],
     ['git stash drop', 'echo x > a.txt; git stash -q', 'git stash list | wc -l', '2'],
     ['git push --force', `(${OTHER_CLONE}); git fetch -q`, 'git -C ../origin log -1 --format=%s feature', 'theirs'],
     ['git push -f origin feature', OTHER_CLONE, 'git -C ../origin log -1 --format=%s feature', 'theirs'],
@@ -134,6 +135,16 @@ describe('git in a shell', () => {
       expect(repository.sh(ask)).not.toBe(kept);
     },
   );
+
+  test('a look in a line that failed still dates the repository', async () => {
+    const root = scratch();
+    const repository = makeRepository(root);
+    const a = setting(root).agent();
+    await a.sh('git status && false');
+    repository.sh('echo theirs > a.txt');
+    await a.sh('git reset --hard "$(git rev-parse HEAD)"');
+    expect(repository.read('a.txt')).toBe('theirs\n');
+  });
 
   test("an agent's own work never stops it", async () => {
     const root = scratch();

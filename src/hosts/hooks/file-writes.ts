@@ -4,8 +4,9 @@ import { type Change, checkChange, type Plan, settleChange } from '../../profile
 import { probeDisk } from '../../profiles/files/disk.js';
 import { beliefAfter } from '../../profiles/files/judge.js';
 import { type Belief, believe, lastSeen, type Step as Moment } from '../../profiles/files/seen.js';
-import { type FileState, isAbsent, type Place } from '../../profiles/files/state.js';
+import { DIRECTORY, type FileState, isAbsent, type Place } from '../../profiles/files/state.js';
 import { look, sameButForSpace } from './file-reads.js';
+import { identityOf, noteRemoval, removedSince } from './removed-folders.js';
 import type { FileWrite } from './steps.js';
 
 /** What the check of one write tells its settling. `found` is the digest of what was on the disk. */
@@ -13,17 +14,25 @@ export type Writing = {
   readonly write: FileWrite;
   readonly update: Plan['updates'][number];
   readonly found: string | undefined;
+  /** Tells a folder that is to be removed from one that the same line makes in its place. */
+  readonly folder?: string | undefined;
 };
+
+type Checked = { readonly findings: readonly Finding[]; readonly writing: Writing | undefined };
 
 /** Past this, some host does not show a file whole. */
 const LONG_TEXT = 8000;
 const READ_THE_CHANGE = 'If the file is too long to be shown whole, read the lines that changed.';
 
-export async function checkWrite(
-  write: FileWrite,
-  place: Place,
-  knowledge: Knowledge,
-): Promise<{ readonly findings: readonly Finding[]; readonly writing: Writing | undefined }> {
+export async function checkWrite(write: FileWrite, place: Place, knowledge: Knowledge): Promise<Checked> {
+  const checked = await checkAsKnown(write, place, knowledge);
+  const stale = checked.findings.find(({ status }) => status === 'changed');
+  if (!stale?.seen || !(await removedSince(knowledge, place, stale.seen.at))) return checked;
+  await knowledge.forget(place.resource);
+  return checkAsKnown(write, place, knowledge);
+}
+
+async function checkAsKnown(write: FileWrite, place: Place, knowledge: Knowledge): Promise<Checked> {
   let now: FileState | undefined;
   const { findings, plan } = await checkChange(changeOf(write, place), knowledge, async (...asked) => {
     now = await probeDisk(...asked);
@@ -33,7 +42,13 @@ export async function checkWrite(
   const empty = now !== undefined && isAbsent(now);
   // A command's output that finds no file destroys nothing, and does not bring back an old copy.
   const creates = empty && write.kind === 'alter' && write.inShell === true;
-  const writing = update && { write, update: creates ? { ...update, fresh: true } : update, found: now?.digest };
+  const folder = write.kind === 'delete' && now === DIRECTORY ? identityOf(place) : undefined;
+  const writing = update && {
+    write,
+    update: creates ? { ...update, fresh: true } : update,
+    found: now?.digest,
+    folder,
+  };
   if (write.kind === 'amend' || creates) return { findings: [], writing };
   const long = (now?.size ?? 0) > LONG_TEXT;
   return {
@@ -60,12 +75,13 @@ export async function expectWrite({ update }: Writing, moment: Moment): Promise<
 }
 
 /** Brings knowledge up to a write that the host ran. A step of a command line may have been skipped. */
-export async function settleWrite({ write, update, found }: Writing, moment: Moment): Promise<void> {
+export async function settleWrite({ write, update, found, folder }: Writing, moment: Moment): Promise<void> {
   const { place, fresh } = update;
   const now = await look(place);
   if (write.kind === 'delete') {
     // What a build puts in its place later is nobody's work to protect.
     if (now?.digest !== found) await moment.knowledge.forget(place.resource);
+    if (folder !== undefined && identityOf(place) !== folder) await noteRemoval(moment, place);
     return;
   }
   const after = await predicted(write, update, moment.knowledge);

@@ -137,11 +137,11 @@ export class GitSteps {
   }
 }
 
-/** A line that failed may have done part of its work, and need not have shown anything. */
+/** A line that failed may have done part of its work, and need not have shown anything. It still dates what was unknown. */
 function learnedFrom({ before, plans, looks }: GitMemo, seen: Seen, after: State, failed: boolean): Seen {
   let learned: Seen = {};
   const learn = (state: State, shown: Shown): void => {
-    if (!failed) learned = { ...learned, ...afterLook({ ...seen, ...learned }, state, shown) };
+    learned = { ...learned, ...afterLook({ ...seen, ...learned }, state, failed ? {} : shown) };
   };
   for (const { look, late } of looks) if (!late) learn(before, shownBy(look, before));
   const touches = [...new Set(plans.flatMap((plan) => plan.touches))];

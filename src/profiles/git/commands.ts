@@ -15,7 +15,8 @@ export type Command =
       readonly force: boolean;
       readonly paths: readonly string[];
     }
-  | { readonly name: 'clean'; readonly folders: boolean }
+  /** It removes all that is untracked under `paths`, folders too. */
+  | { readonly name: 'clean'; readonly folders: boolean; readonly paths?: readonly string[] | undefined }
   | { readonly name: 'stash-push' }
   /** Pop, apply or drop, and without `position` clear. */
   | { readonly name: 'stash-use'; readonly position?: number | undefined; readonly applies: boolean }
@@ -83,13 +84,10 @@ export async function planOf(command: Command, repository: Repository, seen: See
       if (create) premises.push(BRANCH);
       return { premises, touches: WORKING, shown: paths.length > 0 ? {} : { parts: ['head'] } };
     }
-    case 'clean':
-      return {
-        premises: [
-          { on: 'discard', parts: ['untracked'], paths: await cleaned(command.folders, repository, seen, now) },
-        ],
-        touches: ['untracked'],
-      };
+    case 'clean': {
+      const paths = command.paths ? fromRoot(command.paths) : await cleaned(command.folders, repository, seen, now);
+      return { premises: [{ on: 'discard', parts: ['untracked'], paths }], touches: ['untracked'] };
+    }
     case 'stash-push':
       return { premises: [BRANCH], touches: ['index', 'files', 'untracked', 'stash'] };
     case 'stash-use': {

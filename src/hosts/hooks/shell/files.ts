@@ -7,6 +7,8 @@ import { type Arg, known, type Parsed, parseArgs, pathOf } from './words.js';
 export type Printing = { readonly files: readonly Arg[]; readonly slices: readonly Slice[] };
 
 const ALL: Slice = { from: 0 };
+/** A line's number, or `$` for the last, except to add after it. The digits of a count such as `\{3\}` are none. */
+const BY_POSITION = /(?:^|[;\n]|(?<![\\\])])\{)\s*(?:\d|\$(?!\s*[ar]))/;
 const SED_VALUED = ['-e', '--expression', '-f', '--file'];
 
 /** `slices` are alternatives here: `sed -n '1,5p;9p'` prints two stretches. */
@@ -46,7 +48,7 @@ export function writesOf(program: string, args: readonly Arg[], cwd: Arg): FileW
   if (program === 'rm') return each('delete', parsed.operands);
   if (program === 'sed' && inPlace(args)) {
     const { script, files } = sedOf(args);
-    return each(/(^|[;\n{])\s*\d/.test(script ?? '') ? 'alter' : 'amend', files);
+    return each(BY_POSITION.test(script ?? '') ? 'alter' : 'amend', files);
   }
   if ((program !== 'cp' && program !== 'mv') || parsed.has('-t', '--target-directory', '-n', '--no-clobber')) {
     return undefined;

@@ -1,5 +1,6 @@
 import type { Command } from '../../../profiles/git/commands.js';
-import type { GitLook, GitStep } from '../steps.js';
+import type { GitLook, Step } from '../steps.js';
+import { writesOf } from './files.js';
 import { type Arg, known, type Parsed, parseArgs, pathOf } from './words.js';
 
 const VALUED: Readonly<Record<string, readonly string[]>> = {
@@ -22,7 +23,7 @@ const INERT = new Set(
 );
 
 /** What `git ARGS` shows or does. It is `undefined` if the repository cannot be told. */
-export function gitStepsOf(args: readonly Arg[], cwd: Arg): GitStep[] | undefined {
+export function gitStepsOf(args: readonly Arg[], cwd: Arg): Step[] | undefined {
   const left = [...args];
   let folder = cwd;
   while (left[0]?.startsWith('-')) {
@@ -38,12 +39,16 @@ export function gitStepsOf(args: readonly Arg[], cwd: Arg): GitStep[] | undefine
   if (look) return [{ kind: 'git-look', folder, ...look }];
   if (INERT.has(name) || parsed.has('--help', '--dry-run')) return [];
   const only = name === 'commit' && known(parsed.operands).length > 0 && !parsed.has('-i', '--include');
-  return [{ kind: 'git-write', folder, command: commandOf(name, parsed), only }];
+  const onDisk = (name === 'rm' || name === 'mv') && !parsed.has('--cached', '-n');
+  const files = (onDisk && writesOf(name, left, folder)) || [];
+  return [{ kind: 'git-write', folder, command: commandOf(name, parsed), only }, ...files];
 }
 
 function lookOf(name: string, parsed: Parsed): GitLook | undefined {
   const { has, operands, paths, options } = parsed;
   const revisions = known(revisionsOf(parsed)).flatMap((range) => range.split(/\.{2,3}/));
+  // An operand that cannot be expanded may narrow what is shown to anything.
+  if (operands.includes(undefined) && /^(?:status|diff|log|show)$/.test(name)) return {};
   switch (name) {
     case 'status': {
       const named = !has('-s', '--short', '--porcelain') || has('-b', '--branch');
@@ -52,6 +57,7 @@ function lookOf(name: string, parsed: Parsed): GitLook | undefined {
       return { parts: tracked ? parts : [...parts, 'untracked'], paths: known(operands), upstream: named };
     }
     case 'diff': {
+      if (has('--quiet')) return {};
       if (revisions.length > 1 && operands.some((arg) => arg?.includes('..'))) return { refs: revisions };
       const againstHead = revisions.includes('HEAD') ? (['index', 'files'] as const) : (['files'] as const);
       const parts = has('--cached', '--staged') ? (['index'] as const) : againstHead;
@@ -89,8 +95,10 @@ function commandOf(name: string, parsed: Parsed): Command | undefined {
   const underWay = has('--abort', '--continue', '--skip', '--quit');
   if (name === 'commit') return { name, amend: has('--amend'), stage: [] };
   if (name === 'add') return { name, paths: known(operands) };
-  // What the shell has yet to expand could be any path or ref.
-  if (operands.includes(undefined)) return undefined;
+  // What the shell has yet to expand could be any path or ref. A hard reset discards the same work whichever it is.
+  if (operands.includes(undefined)) {
+    return name === 'reset' && has('--hard') ? { name, mode: 'hard', target: 'HEAD', paths: [] } : undefined;
+  }
   const [first, second] = known(operands);
   switch (name) {
     case 'reset':
@@ -100,7 +108,7 @@ function commandOf(name: string, parsed: Parsed): Command | undefined {
     case 'restore':
       return checkoutOf(name, parsed);
     case 'clean':
-      return first === undefined || first === '.' ? { name, folders: has('-d') } : undefined;
+      return { name, folders: has('-d'), paths: first === undefined || first === '.' ? undefined : known(operands) };
     case 'stash':
       return stashOf(first, second);
     case 'push':

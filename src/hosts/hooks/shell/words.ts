@@ -1,6 +1,4 @@
-import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
-import type { CommandArgument, WordPart } from 'unbash';
 
 /** A word after expansion, or `undefined` if only the shell can tell. */
 export type Arg = string | undefined;
@@ -12,25 +10,6 @@ export type Parsed = {
   readonly paths: readonly Arg[] | undefined;
   has(...names: string[]): boolean;
 };
-
-export function argOf(word: CommandArgument | undefined, cwd: Arg): Arg {
-  if (word?.type !== 'Word') return undefined;
-  const value = word.parts ? joined(word.parts, cwd) : word.value;
-  if (!word.text.startsWith('~')) return value;
-  return /^~(\/|$)/.test(word.text) && value !== undefined ? homedir() + value.slice(1) : undefined;
-}
-
-function joined(parts: readonly WordPart[], cwd: Arg): Arg {
-  const values = parts.map((part) => valueOfPart(part, cwd));
-  return values.includes(undefined) ? undefined : values.join('');
-}
-
-function valueOfPart(part: WordPart, cwd: Arg): Arg {
-  if (part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted') return part.value;
-  if (part.type === 'DoubleQuoted') return joined(part.parts, cwd);
-  const name = /^\$\{?(HOME|PWD|STILLSO_HOME)\}?$/.exec(part.text)?.[1];
-  return name === 'PWD' ? cwd : name && process.env[name];
-}
 
 /** The absolute path that a word names. A device is no file. */
 export function pathOf(arg: Arg, cwd: Arg): Arg {

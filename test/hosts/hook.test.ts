@@ -145,6 +145,9 @@ test("the guard's own controls are left to a person", async () => {
   for (const asked of [
     await a.begin('sh', 'cd /tmp && npx -y stillso@1 approve x --digest d'),
     await a.begin('sh', 'rm -rf "$STILLSO_HOME"'),
+    await a.begin('sh', 'stillso init --undo --yes'),
+    await a.begin('sh', 'rm -r ~/.stillso'),
+    await a.begin('sh', 'echo > $STILLSO_HOME/stillso.backups/a.json'),
     await a.ask('Write', { file_path: home.path('stillso.yaml'), content: '' }),
   ]) {
     expect(asked.refusal).toContain('(denied)');
@@ -159,6 +162,19 @@ test('requireRead refuses an unread overwrite, and neither a new file nor a comm
   expect((await a.begin('write', 'a.txt', 'two\n')).refusal).toContain('(unread)');
   expect((await a.begin('write', 'new.txt', 'two\n')).printed).toBe('');
   expect((await a.begin('sh', 'npm test')).printed).toBe('');
+});
+
+test('kept code takes in each new kind of call, and is then left alone', async () => {
+  const { home, agent } = setting();
+  const a = agent();
+  const rewrites = async (...call) => {
+    const before = statSync(home.path('stillso.hook.code'), { throwIfNoEntry: false })?.ino;
+    await a.begin(...call);
+    return statSync(home.path('stillso.hook.code')).ino !== before;
+  };
+  const seen = [];
+  for (let count = 0; count < 5; count++) seen.push(await rewrites('read', 'a.txt'));
+  expect([seen.at(-1), await rewrites('sh', 'npm test')]).toEqual([false, true]);
 });
 
 test('caches that are damaged are made again', async () => {

@@ -1,4 +1,5 @@
-import { basename, dirname } from 'node:path';
+import { homedir } from 'node:os';
+import { join, sep } from 'node:path';
 import type { Limits } from '../../config/limits.js';
 import type { Objection } from '../../core/verdict.js';
 import { stateHome } from '../../platform/home.js';
@@ -23,17 +24,22 @@ export async function objectionToSteps(
     }
     const paths = isFileWrite(step) ? [step.path] : (step.kind === 'opaque' && step.handles) || [];
     for (const path of paths) {
-      if (await isGuardState(await realPath(path)))
+      if (isInstalled(path) || (await isGuardState(await realPath(path))))
         return forAPerson("the guard's own state is for a person to change");
     }
   }
   return undefined;
 }
 
-/** Whether a real path is the state folder or one of the guard's files in it. The folder may hold other things too. */
+/** Whether a real path is the state folder or among the guard's files in it. The folder may hold other things too. */
 export async function isGuardState(path: string): Promise<boolean> {
   const home = await realPath(stateHome());
-  return path === home || (dirname(path) === home && basename(path).startsWith('stillso.'));
+  return path === home || path.startsWith(join(home, 'stillso.'));
+}
+
+/** Whether a path is the launcher or the copy that it starts. Without them, every hook fails and lets its call run. */
+function isInstalled(path: string): boolean {
+  return `${path}${sep}`.startsWith(join(homedir(), '.stillso', sep));
 }
 
 function forAPerson(what: string): Objection {

@@ -164,6 +164,8 @@ function run(node: Command, words: Words | undefined, shell: Shell): Step[] {
   if (script !== undefined) return stepsOfScript(script, { ...shell, variables: new Map(), depth: shell.depth + 1 });
   const command = guardCommand(words);
   if (command === 'approve' || command === 'pin') return [{ kind: 'administer', command }];
+  const undoes = command === 'init' && args.includes('--undo') && !args.includes('--dry-run');
+  if (undoes) return [{ kind: 'administer', command: 'init --undo' }];
   const handles = HANDLERS.has(program) ? known(args.map((arg) => pathOf(arg, shell.cwd))) : [];
   const writes = writesOf(program, args, shell.cwd);
   if (writes?.length) return writes;

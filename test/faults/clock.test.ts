@@ -34,14 +34,14 @@ describe.each([
   });
 
   test("a pin's lease still runs out", async () => {
-    const box = machine({ limits: { leaseMs: 100 } });
+    const box = machine({ defaults: { sampleReads: 0 } });
     const agent = await box.guard();
     const listings = () => agent.server.messages.filter(({ method }) => method === 'tools/list').length;
     await agent.read();
     box.setClock(jump);
-    for (let lease = 0; lease < 2; lease++) {
+    for (let lease = 1; lease <= 2; lease++) {
       const before = listings();
-      await new Promise((resolve) => setTimeout(resolve, 150));
+      box.setClock(jump + lease * 60_000);
       await agent.read();
       expect(listings()).toBeGreaterThan(before);
     }

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../../src/config/limits.js';
 import { parseConfig } from '../../src/config/parse.js';
@@ -16,6 +16,21 @@ const matches = (pattern) =>
 test('every link leads to a file', () => {
   const links = matches(/\]\((?!https?:|#)([^)#\s]+)/g);
   expect(links.filter(([page, link]) => !existsSync(join(ROOT, dirname(page), link)))).toEqual([]);
+});
+
+test('every link to a section leads to its heading', () => {
+  const anchorsOf = (text = '') =>
+    [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = matches(/\]\((?!https?:)([^)#\s]*#[^)\s]+)/g).filter(([page, link]) => {
+    const [file, anchor] = link.split('#');
+    return !anchorsOf(pages.get(file ? posix.join(dirname(page), file) : page)).includes(anchor);
+  });
+  expect(broken).toEqual([]);
 });
 
 test('every example of a configuration loads', () => {

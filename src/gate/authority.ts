@@ -6,7 +6,7 @@ import { attestationsOf, type Chain, handOffOf, lastLink } from '../grants/link.
 import { heldGrant, recordUse, revokedAt, whyNotLive } from '../grants/records.js';
 import { type Parts, partsOf, payloadOf } from '../grants/text.js';
 import { digestOf } from '../platform/digest.js';
-import { type Sql, StoreError } from '../store/store.js';
+import { type Sql, type Store, StoreError } from '../store/store.js';
 import { renewTies } from './authority-ties.js';
 import { callerUnder, mustTakeUp, takeUp } from './hand-off.js';
 import type { Post } from './post.js';
@@ -15,8 +15,9 @@ import type { Caller, Use } from './use.js';
 
 // Step 1 takes longer for some calls than for others, and none may overtake another of its scope.
 const arrivals = new WeakMap<Scope, Promise<unknown>>();
-// An agent is confined when it is spawned or never, so the store is asked about these only once.
-const unconfined = new WeakSet<Scope>();
+// An agent is confined when it is spawned or never, so the store is asked about these credentials only once.
+const unconfined = new WeakMap<Store, Set<string>>();
+const MOST_UNCONFINED = 10_000;
 
 /** `undefined` for the ordinary call, which has no grant, needs none and proves nothing. */
 export function authorityOf(post: Post, use: Use): Authority | undefined {
@@ -80,7 +81,8 @@ export class Authority {
     try {
       return await this.admit(scope);
     } catch (error) {
-      const free = this.#use.grant === undefined && !this.#post.settings.requireGrant && unconfined.has(scope);
+      const known = unconfined.get(this.#post.store)?.has(this.#use.caller.credential);
+      const free = this.#use.grant === undefined && !this.#post.settings.requireGrant && known;
       if (error instanceof StoreError && free) return undefined;
       const what = `your grant could not be checked (${messageOf(error)})`;
       return { code: 'unverified', what, next: 'Send the same call again in a moment.' };
@@ -112,7 +114,7 @@ export class Authority {
   async #admit(scope: Scope): Promise<Objection | undefined> {
     const { store, settings, scopes } = this.#post;
     const { call, caller, grant } = this.#use;
-    const text = grant ?? (await this.#held(scope));
+    const text = grant ?? (await this.#held());
     let parts: Parts | undefined;
     try {
       parts = text === undefined ? undefined : await this.#verified(text);
@@ -136,12 +138,15 @@ export class Authority {
     return taken ? undefined : lapsed('the observations that the grant carries are no longer kept');
   }
 
-  async #held(scope: Scope): Promise<string | undefined> {
+  async #held(): Promise<string | undefined> {
     const { credential } = this.#use.caller;
-    if (credential === 'local' || unconfined.has(scope)) return undefined;
-    const held = await this.#post.store.read((sql) => heldGrant(sql, credential));
-    if (held === undefined) unconfined.add(scope);
-    return held;
+    const { store } = this.#post;
+    if (credential === 'local' || unconfined.get(store)?.has(credential)) return undefined;
+    const held = await store.read((sql) => heldGrant(sql, credential));
+    if (held !== undefined) return held;
+    const known = unconfined.get(store);
+    unconfined.set(store, (known && known.size < MOST_UNCONFINED ? known : new Set<string>()).add(credential));
+    return undefined;
   }
 
   async #verified(text: string): Promise<Parts> {

@@ -49,3 +49,21 @@ test('a replica that is paused past its lock records no intent', async (context)
   const writes = await query(store, `SELECT scope FROM ledger WHERE kind = 'write' AND outcome = 'allowed'`);
   expect(writes).toEqual([{ scope: 'operator/agent:quick' }]);
 });
+
+test("while the store is away, a known caller's new scope may read, and not write", async (context) => {
+  const [cluster, store, counter] = [
+    await postgres.cluster(context),
+    await postgres.database(context),
+    await startCounter(),
+  ];
+  onTestFinished(counter.close);
+  const replica = await startReplica(scratch(), store, counter, { limits: { storeWaitMs: 300 } });
+  onTestFinished(() => replica.stop());
+  await call(replica.mcp, 'get_counter', HITS);
+  await cluster.stop();
+  onTestFinished(() => cluster.start());
+  const anew = { meta: { 'stillso/agent': 'new' } };
+  expect(await call(replica.mcp, 'get_counter', HITS, anew)).toMatchObject({ status: 200, verdict: undefined });
+  const write = await call(replica.mcp, 'set_counter', { ...HITS, value: 1, note: 'new' }, anew);
+  expect([write.verdict.code, counter.writes]).toEqual(['unverified', []]);
+});

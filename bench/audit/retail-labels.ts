@@ -1,7 +1,7 @@
 import type { LABELS } from './labels.js';
 
 /**
- * The pairs of tau-bench's 115 retail test tasks, as retail.py prints them. Model-labelled by the criterion in
+ * The pairs of tau-bench's 115 retail test tasks, in their order. Model-labelled by the criterion in
  * labels.ts, before the detector was run on them. In a task that is not listed, no read precedes a write.
  */
 export const RETAIL: (typeof LABELS)[string] = {

@@ -65,3 +65,7 @@ test('the quick parser agrees with the library on every text that it takes, and 
   expect(taken.printed).toBeGreaterThan(RUNS.numRuns * 0.6);
   expect(taken.damaged).toBeGreaterThan(RUNS.numRuns * 0.2);
 });
+
+test.each(['\u3000', '\u2003', '\u00a0'])('a value keeps the wide space %j at its end', (space) => {
+  expect(parseYaml(`a: 1\nb: x${space}\n`)).toEqual({ a: '1', b: `x${space}` });
+});

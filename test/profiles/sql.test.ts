@@ -161,22 +161,27 @@ describe('on postgres', () => {
     expect((await send(`${WRITE} ${conditions[0]}`)).verdict.code).toBe('stale');
   });
 
-  test.for(['outside', 'inside'])('a probe that runs out of time %s a transaction is stopped', async (where, context) => {
-    const database = await openDatabase('postgres', context);
-    const home = scratch();
-    writeFileSync(join(home, 'stillso.yaml'), 'limits: { probeMs: 2500 }');
-    const send = (await connectDbhub(['--dsn', database.dsn], { home })).as('agent');
-    await send(READ);
-    if (where === 'inside') await send('BEGIN');
-    await send('INSERT INTO log VALUES (1)');
-    await database.run('BEGIN; LOCK TABLE accounts');
-    expect((await send(WRITE)).verdict.code).toBe('unverified');
-    expect(await database.one("SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'accounts'::regclass")).toBe(0);
-    await database.run('COMMIT');
-    expect((await send(WRITE)).verdict).toEqual({ outcome: 'allowed', assurance: 'rechecked' });
-    if (where === 'inside') await send('COMMIT');
-    expect([await database.one(READ), await database.one('SELECT count(*) FROM log')]).toEqual([70, 1]);
-  });
+  test.for(['outside', 'inside'])(
+    'a probe that runs out of time %s a transaction is stopped',
+    async (where, context) => {
+      const database = await openDatabase('postgres', context);
+      const home = scratch();
+      writeFileSync(join(home, 'stillso.yaml'), 'limits: { probeMs: 2500 }');
+      const send = (await connectDbhub(['--dsn', database.dsn], { home })).as('agent');
+      await send(READ);
+      if (where === 'inside') await send('BEGIN');
+      await send('INSERT INTO log VALUES (1)');
+      await database.run('BEGIN; LOCK TABLE accounts');
+      expect((await send(WRITE)).verdict.code).toBe('unverified');
+      expect(
+        await database.one("SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'accounts'::regclass"),
+      ).toBe(0);
+      await database.run('COMMIT');
+      expect((await send(WRITE)).verdict).toEqual({ outcome: 'allowed', assurance: 'rechecked' });
+      if (where === 'inside') await send('COMMIT');
+      expect([await database.one(READ), await database.one('SELECT count(*) FROM log')]).toEqual([70, 1]);
+    },
+  );
 
   test("probes neither abort nor commit the agent's transaction, nor are blind to another's", async (context) => {
     const { database, send } = await open('postgres', context);

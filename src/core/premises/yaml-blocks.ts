@@ -1,7 +1,7 @@
 import { CST } from 'yaml';
 import type { Json } from '../json.js';
 
-const UNUSUAL = /[^\n -~\u00a1-\u2027\u202a-\ufefe\uff00-\ufffd]/;
+const UNUSUAL = /[^\n -~\u00a1-\u2027\u202a-\ufefe\uff00-\ufffd]|[^\S\n ]/;
 const KEY = /(?:(?!\.\.\.)([^\s\-?:,[\]{}#&*!|>'"%@`][^:#]{0,200})(?<! )|'([^']{0,200})'|"([^"\\]{0,200})"):(?= |$)/y;
 const STARTS_PLAIN = /^(?:[^\-?:,[\]{}#&*!|>'"%@`]|-[^ \n])/;
 const ENDS_PLAIN = /:(?:[ \n]|$)|[ \n]#/;

@@ -29,6 +29,8 @@ await build({
 const lean = (name) => join(root, 'src/hosts/hooks/lean', name);
 const STAND_INS = [
   { id: 'node:fs/promises', under: 'src/profiles', file: lean('fs-promises.ts') },
+  { id: 'node:crypto', under: 'src/gate', file: lean('crypto.ts') },
+  { id: 'node:crypto', under: 'src/platform', file: lean('crypto.ts') },
   { id: './sqlite-driver.js', under: 'src/store', file: lean('sqlite-driver.ts') },
 ];
 const standIn = (id, importer) =>

@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import { constants, symlinkSync } from 'node:fs';
 import * as usual from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { hash, randomUUID } from '../../src/hosts/hooks/lean/crypto.js';
 import * as lean from '../../src/hosts/hooks/lean/fs-promises.js';
 import { performance as clock } from '../../src/hosts/hooks/lean/performance.js';
 import { outputsOf } from '../../src/hosts/hooks/lean/spawn.js';
@@ -24,6 +26,13 @@ test("the hook's files are as Node's own module gives them, failures too", async
     ];
   };
   expect(await survey(lean)).toEqual(await survey(usual));
+});
+
+test("the hook's digests are those of Node's own module, and its ids differ", () => {
+  for (const data of ['', 'é😀\0', '\ud800', 'x'.repeat(100_000), Buffer.from([0xff, 0, 1, 2]).subarray(1)]) {
+    expect(hash('sha256', data, 'hex')).toBe(createHash('sha256').update(data).digest('hex'));
+  }
+  expect(randomUUID()).not.toBe(randomUUID());
 });
 
 test("the hook's clock counts milliseconds from the start of the process", () => {

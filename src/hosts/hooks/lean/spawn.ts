@@ -1,11 +1,9 @@
 import type { Environment } from '../../../profiles/git/run-git.js';
+import { binding } from './binding.js';
 
 type Terms = { readonly env: Environment; readonly timeout: number; readonly maxBuffer: number };
 type Ran = { readonly status: number | null; readonly error?: unknown; readonly output: readonly (Buffer | null)[] };
 type Binding = { spawn(options: object): Ran };
-
-/** The binding is private to Node, so it is used only on the releases that it was tried on. */
-const TRIED = /^v2[0-4]\./;
 
 /**
  * `spawnSync`, for what a program prints on each of `count` descriptors after stdin. It gives nothing if it fails.
@@ -15,7 +13,7 @@ export function outputsOf(file: string, args: readonly string[], count: number, 
   const { env, timeout, maxBuffer } = terms;
   const stdio = ['ignore' as const, ...Array<'pipe'>(count).fill('pipe')];
   const { status, error, output } =
-    binding()?.spawn({
+    binding<Binding>('spawn_sync')?.spawn({
       file,
       args: [file, ...args],
       envPairs: Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`)),
@@ -24,12 +22,4 @@ export function outputsOf(file: string, args: readonly string[], count: number, 
       maxBuffer,
     }) ?? process.getBuiltinModule('node:child_process').spawnSync(file, args, { env, timeout, maxBuffer, stdio });
   return error || status !== 0 ? undefined : output.slice(1).map(String);
-}
-
-function binding(): Binding | undefined {
-  try {
-    return TRIED.test(process.version) ? Reflect.get(process, 'binding')('spawn_sync') : undefined;
-  } catch {
-    return undefined;
-  }
 }

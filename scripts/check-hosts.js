@@ -34,7 +34,7 @@ for (const host of positionals.length > 0 ? positionals : HOOK_HOSTS) {
 async function check(host, root) {
   const repository = makeRepository(root);
   const [home, project, state] = [folderAt(join(root, 'home')), folderAt(repository.path), join(root, 'state')];
-  const { scripts, claims, skill } = storyFor(host, project, repository);
+  const { scripts, claims, skill } = storyFor(host, project, repository, folderAt(state));
   await stillso(['pin', skill], { home: state });
   const model = await startModel(scripts);
   const { code, output } = await LAUNCHERS[host]({

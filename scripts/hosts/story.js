@@ -40,7 +40,7 @@ const TOOLS = {
   }),
 };
 
-export function storyFor(host, project, repository) {
+export function storyFor(host, project, repository, state) {
   const tools = TOOLS[host](project.path);
   const claims = [];
   const claim = (name, step, holds) => {
@@ -55,6 +55,7 @@ export function storyFor(host, project, repository) {
   const skill = `${tools.skills}/skills/ship`;
   project.put(`${skill}/SKILL.md`, '---\nname: ship\ndescription: Ships it\n---\nRun the tests.\n');
   project.put('list.txt', 'one\ntwo\nthree\n');
+  project.put('gone.txt', 'old\n');
 
   const main = [
     tools.read('a.txt'),
@@ -77,6 +78,13 @@ export function storyFor(host, project, repository) {
       'an edit beside a change passes, and the note reaches the model',
       after(puts('list.txt', 'ONE\ntwo\nthree\n'), tools.edit('list.txt', 'three', '3')),
       (answer) => answer.includes('other changes that you have not seen') && has('list.txt', 'ONE\ntwo\n3\n')(),
+    ),
+    tools.read('gone.txt'),
+    after(() => project.remove('gone.txt'), tools.read('gone.txt')),
+    claim(
+      'a read that finds a file gone lets it be written anew',
+      tools.write('gone.txt', 'new\n'),
+      has('gone.txt', 'new\n'),
     ),
     tools.sh('git status'),
     refused(
@@ -107,6 +115,18 @@ export function storyFor(host, project, repository) {
       after(resolve, tools.sh('true')),
     ];
   }
+  const damageStore = () => {
+    for (const ending of ['', '-wal', '-shm']) state.remove(`stillso.db${ending}`);
+    state.put('stillso.db', 'x'.repeat(5000));
+  };
+  main.push(
+    refused(
+      'unverified',
+      'while the store fails, a redirection over a file is refused',
+      after(damageStore, tools.sh('echo lost > b.txt')),
+    ),
+    claim('and a harmless command runs', tools.sh('echo ran > ran.txt'), has('ran.txt', 'ran\n')),
+  );
   return { scripts, claims, skill: project.path(skill) };
 }
 

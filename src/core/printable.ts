@@ -1,9 +1,8 @@
-// Controls, format characters (bidi, zero-width, tags), line separators, lone surrogates and blank fillers.
-const HIDDEN = /(?![\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-
 /** Others' text with everything that could steer a terminal or hide from a reader spelled out. Lines stay. */
 export function printable(text: string): string {
-  return text.replace(HIDDEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  // Controls, format characters (bidi, zero-width, tags), line separators, lone surrogates and blank fillers.
+  const hidden = /(?![\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+  return text.replace(hidden, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
 /** The same on one line of at most `max` characters. */

@@ -18,6 +18,11 @@ const arrivals = new WeakMap<Scope, Promise<unknown>>();
 // An agent is confined when it is spawned or never, so the store is asked about these credentials only once.
 const unconfined = new WeakMap<Store, Set<string>>();
 const MOST_UNCONFINED = 10_000;
+// Only a registered agent can be confined, removed or handed anything. For any other credential, all that step 1 does
+// for a call with no grant is to note whose scope it is, which need not be done for every call.
+const AGENT = 'agent:';
+const NOTED_MS = 1000;
+const notedAt = new WeakMap<Scope, number>();
 
 /** `undefined` for the ordinary call, which has no grant, needs none and proves nothing. */
 export function authorityOf(post: Post, use: Use): Authority | undefined {
@@ -115,6 +120,8 @@ export class Authority {
     const { store, settings, scopes } = this.#post;
     const { call, caller, grant } = this.#use;
     const text = grant ?? (await this.#held());
+    const plain = text === undefined && !settings.requireGrant && !caller.credential.startsWith(AGENT);
+    if (plain && performance.now() - (notedAt.get(scope) ?? -Infinity) < NOTED_MS) return undefined;
     let parts: Parts | undefined;
     try {
       parts = text === undefined ? undefined : await this.#verified(text);
@@ -135,6 +142,7 @@ export class Authority {
     if (objection) return objection;
     await scopes.keep(scope);
     const taken = !due || (await takeUp(store, scope, owners));
+    if (plain) notedAt.set(scope, performance.now());
     return taken ? undefined : lapsed('the observations that the grant carries are no longer kept');
   }
 

@@ -83,6 +83,18 @@ test('an agent is held to its grant, and to what it was handed, until it is remo
   expect(at.notes()).toEqual({ [NOTE.note_id]: 'third', writes: 1 });
 });
 
+test('a hand-off counts from the very next call of an agent that is at work', async () => {
+  const at = await office();
+  const [token] = await agentTokens(at.gateway, 'worker');
+  await (await clientAt(at.stdio, 'modern')).call('get_note', NOTE);
+  at.change('second');
+  const worker = await clientAt(at.stdio, 'modern', { token });
+  await worker.self();
+  const body = { description: 'edit it', requires: [], to: 'worker', handOff: true };
+  expect((await send(at.gateway.url, 'POST', '/spaces/team/tasks', { body })).status).toBe(201);
+  expect((await worker.call('update_note', { ...NOTE, text: 'lost' })).verdict).toBe('stale');
+});
+
 test('modern requests with one id and one progress token each get their own stream', async () => {
   const at = await office();
   const slow = (id) => call(at.stdio, 'update_note_slowly', { note_id: id, text: id }, { meta: { progressToken: 1 } });

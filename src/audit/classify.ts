@@ -12,7 +12,7 @@ import { recognise } from '../profiles/select.js';
 import { timedOut } from './outcomes.js';
 import type { Called } from './trace.js';
 
-export type Basis = 'profile' | 'catalogue' | 'name' | 'behaviour';
+type Basis = 'profile' | 'catalogue' | 'name' | 'behaviour';
 export type Class = { readonly kind: 'read' | 'write' | 'hand-off' | 'neither'; readonly by: Basis };
 
 type Known = { readonly catalogue: Catalogue; readonly profile?: Profile | undefined };

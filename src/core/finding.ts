@@ -35,4 +35,4 @@ export type Changed = Failing & {
 export type Unverified = Failing & { readonly status: 'unverified' };
 
 /** The write would destroy something that the agent never saw. That refuses only under `requireRead`. */
-export type Unread = Failing & { readonly status: 'unread' };
+type Unread = Failing & { readonly status: 'unread' };

@@ -31,6 +31,7 @@ export class Scopes {
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
   #sweepAt = 1000;
+  #last: { readonly caller: Caller; readonly id: string } | undefined;
 
   constructor(store: Store, capBytes: number) {
     this.#store = store;
@@ -39,7 +40,7 @@ export class Scopes {
   }
 
   of(caller: Caller, wantStored: boolean): Scope {
-    const id = scopeId(caller, this.#process);
+    const id = this.#idOf(caller);
     const stored = wantStored || this.#moved.has(id);
     const scopes = stored ? this.#stored : this.#inMemory;
     let scope = scopes.get(id);
@@ -82,6 +83,14 @@ export class Scopes {
   close(): void {
     this.#closed = true;
     clearTimeout(this.#retry);
+  }
+
+  // The next call is most often the same caller's, and a name that was built before is not hashed again.
+  #idOf(caller: Caller): string {
+    const last = this.#last?.caller;
+    const same = last?.credential === caller.credential && last.agent === caller.agent && last.hint === caller.hint;
+    if (!same || !this.#last) this.#last = { caller, id: scopeId(caller, this.#process) };
+    return this.#last.id;
   }
 
   // One scope at a time, so that a store which is away is asked once and not for each of them.

@@ -4,7 +4,7 @@ import { digestOf } from '../platform/digest.js';
 import type { Database, Sql } from './database.js';
 import { columnsOf, keyOf, nameOf, type Tracking } from './schema.js';
 
-export type Key = string | number | bigint;
+type Key = string | number | bigint;
 
 /** A row that a tool names. It need not exist. */
 export type RowRef<Row = unknown> = {

@@ -2,7 +2,7 @@
 const FLAGS: Readonly<Record<string, string>> = {
   11: '--interrupt-budget=4000',
   12: '--invocation-count-for-turbofan=150',
-  13: '--invocation-count-for-maglev=40',
+  13: '--invocation-count-for-maglev=40 --invocation-count-for-turbofan=150',
 };
 
 /** A session that ends sooner would pay for the compiler, in memory, and gain nothing. */

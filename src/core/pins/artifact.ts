@@ -23,7 +23,7 @@ export type Version = {
 export type Why = 'changed' | 'added' | 'doubled';
 
 /** A version that nobody has approved. */
-export type Hold = Version & { readonly why: Why; readonly at: number };
+type Hold = Version & { readonly why: Why; readonly at: number };
 
 /** What is known of one artifact, beside its pins. */
 export type Item = {

@@ -2,7 +2,7 @@ import { isTool, type Tool } from '../call.js';
 import type { Json } from '../json.js';
 import type { RuleSpec } from './rule.js';
 
-export type FuseSpec = {
+type FuseSpec = {
   readonly name: string;
   readonly description?: string | undefined;
   /** Take the bare write out of the list. */

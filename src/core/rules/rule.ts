@@ -5,7 +5,7 @@ import { clip } from '../printable.js';
 import { compileExpression, type Expression, type Variables } from './expression.js';
 
 /** A read as the user wrote it. Each string in `args` is a CEL expression. */
-export type ReadSpec = {
+type ReadSpec = {
   readonly server?: string | undefined;
   readonly tool: string;
   readonly args?: JsonObject | undefined;

@@ -15,7 +15,7 @@ import type { View } from '../profile.js';
 /** An observation made by the general method: one read, whole. Its `at` moves on with the scope's own writes. */
 export type Seen = Observation<Facts, Content>;
 
-export type Facts = StoredDigests & {
+type Facts = StoredDigests & {
   /** When the agent itself was shown it. */
   readonly shownAt: number;
   /** Whether the result was taken as plain text, so that a probe is too. */
@@ -28,7 +28,7 @@ export type Facts = StoredDigests & {
   readonly late?: boolean | undefined;
 };
 
-export type Content = {
+type Content = {
   readonly reading: Reading;
   /** The arguments of the writes that had not shown yet. */
   readonly pending?: readonly JsonObject[] | undefined;

@@ -4,7 +4,7 @@ import type { Metrics } from '../../core/metrics.js';
 import type { Assurance, Code } from '../../core/verdict.js';
 import type { Recorded } from '../../store/ledger.js';
 
-export type Counts = {
+type Counts = {
   readonly reads: number;
   /** The writes that went ahead. */
   readonly assurance: Readonly<Record<Assurance, number>>;

@@ -9,22 +9,26 @@ import { printJson } from './pins-json.js';
 import { type PinOptions, type Pins, shortPlace, withPinOptions, withPins } from './pins-shared.js';
 import { type ServerCheck, verifyServers } from './verify/servers.js';
 
+type Options = PinOptions & { readonly servers?: boolean };
+
 const MOST_FAULTS = 20;
 
 export function register(program: Command): void {
   withPinOptions(program.command('verify'))
-    .description("check pinned folders, files, agent cards and a lock file's servers; exit 1 if any is not as pinned")
+    .description('check pinned folders, files and agent cards; exit 1 if any is not as pinned')
+    .option('--servers', "with --lock, also check the file's servers, which may start them")
     .argument('[place...]', 'only these paths or URLs')
-    .action((places: string[], options: PinOptions) => withPins(options, (pins) => verify(places, options, pins)));
+    .action((places: string[], options: Options) => withPins(options, (pins) => verify(places, options, pins)));
 }
 
-async function verify(places: readonly string[], options: PinOptions, pins: Pins): Promise<void> {
+async function verify(places: readonly string[], options: Options, pins: Pins): Promise<void> {
   const { book, store, limits } = pins;
+  if (options.servers && !book.path) throw new InputError('--servers goes with --lock');
   const whole = places.length === 0;
   const checks = whole ? await verifyPins(book, await book.pins(), { limits }) : await verifyNamed(places, pins);
   const holds = whole && !book.path ? await store.read((sql) => findItems(sql, { held: true })) : [];
   const held = holds.filter(({ server }) => server !== NO_SERVER).map(refOf);
-  const servers = whole && book.path ? await verifyServers(book.path, pins) : [];
+  const servers = options.servers && book.path ? await verifyServers(book.path, pins) : [];
   const ok = held.length === 0 && [...checks, ...servers].every(({ status }) => ['ok', 'skipped'].includes(status));
   if (!ok) process.exitCode = 1;
   const artifacts = checks.map((check) => dataOf(check, limits.leaseMs));

@@ -21,7 +21,9 @@ async function lock(command, look = (client) => client.listTools()) {
   expect((await stillso(['pin', '--lock', file, '--server', 'shop'], { home })).code).toBe(0);
   writeFileSync(config, JSON.stringify({ servers: { shop: { command } } }));
   const verify = async (where, ...flags) => {
-    const { code, stdout } = await stillso(['verify', '--lock', file, '--json', ...flags], { home: where });
+    const { code, stdout } = await stillso(['verify', '--lock', file, '--servers', '--json', ...flags], {
+      home: where,
+    });
     return { code, ...JSON.parse(stdout).servers[0] };
   };
   return { home, file, run, verify, afresh: () => verify(scratch(), '--config', config) };
@@ -65,7 +67,7 @@ test('another is compared as it was last seen, even if that was approved here, o
   expect(await verify(home)).toMatchObject(changed);
 
   const empty = scratch();
-  const { code, stdout } = await stillso(['verify', '--lock', file], { home: empty });
+  const { code, stdout } = await stillso(['verify', '--lock', file, '--servers'], { home: empty });
   expect([code, stdout, readdirSync(empty)]).toEqual([0, expect.stringContaining('skipped  server shop'), []]);
 });
 
@@ -74,4 +76,14 @@ test('a real server with prompts, templates and instructions is as it was locked
     Promise.all([client.listTools(), client.listPrompts(), client.listResourceTemplates()]),
   );
   expect(await afresh()).toMatchObject({ code: 0, status: 'ok', notes: [] });
+});
+
+test('without --servers, no server is started or judged', async () => {
+  const { file } = await lockShop();
+  const [home, config] = [scratch(), join(scratch(), 'stillso.yaml')];
+  writeFileSync(config, JSON.stringify({ servers: { shop: { command: ['no-such-program'] } } }));
+  const verify = async (...flags) => (await stillso(['verify', '--config', config, ...flags], { home })).code;
+  expect([await verify('--lock', file), await verify('--lock', file, '--servers'), await verify('--servers')]).toEqual([
+    0, 1, 2,
+  ]);
 });

@@ -76,6 +76,17 @@ describe('what counts as seen', () => {
     expect(person.get('out/a.txt')).toBe('theirs\n');
   });
 
+  test('not a folder that the agent moved away and back', async () => {
+    const { person, agent } = setting();
+    const a = agent();
+    await a.write('src/a.txt', 'one\n');
+    person.put('src/a.txt', 'theirs\n');
+    await a.sh('mv src aside');
+    await a.sh('mv aside src');
+    await a.sh('echo mine > src/a.txt');
+    expect(person.get('src/a.txt')).toBe('theirs\n');
+  });
+
   test('only the lines that a command printed, through whichever link', async () => {
     const { person, agent } = setting();
     const a = agent('codex');

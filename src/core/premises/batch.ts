@@ -1,6 +1,6 @@
 import type { Call, Tool } from '../call.js';
 import { equal, isList } from '../json.js';
-import type { Premise } from './premise.js';
+import { comparesRecord, type Premise } from './premise.js';
 import { property } from './safe-to-repeat.js';
 import type { Sight } from './sight.js';
 import { termOf } from './terms.js';
@@ -25,8 +25,15 @@ export function narrowedRead(premise: Premise, tool: Tool | undefined): Call | u
   return { tool: call.tool, args: { ...call.args, [name]: wanted } };
 }
 
-/** A later batch that put the same question about this premise's thing. Whatever it answered replaces the premise. */
-export function askedAgain(premise: Premise, sights: readonly Sight[]): Sight | undefined {
+/** Whether a later batch showed this premise's thing. One that failed, or left it out, replaces nothing. */
+export function shownAgain(premise: Premise, all: readonly Premise[]): boolean {
+  if (premise.rule !== 'owned') return false;
+  const showing = all.filter(({ rule, through }) => through === premise.through && comparesRecord(rule));
+  return showing.some(({ sight }) => askedAgain(premise, [sight]) !== undefined);
+}
+
+/** A later batch that put the same question about this premise's thing. */
+function askedAgain(premise: Premise, sights: readonly Sight[]): Sight | undefined {
   const { call, at } = premise.sight;
   const later = sights.filter((other) => other.at > at && other.call.tool === call.tool);
   const name = later.length > 0 && premise.rule === 'owned' ? batchOf(premise) : undefined;

@@ -53,7 +53,7 @@ export function judge(
     if (rule !== 'record' && fresh.reading.text === undefined && onlyGainedLines(text, current, alike)) return HOLDS;
   }
   if (rule === 'present') return stillListed(premise, fresh) ? HOLDS : goneFrom(premise, fresh);
-  const positions = rule === 'document' ? positionsOf(write) : [];
+  const positions = premise.byPosition ? positionsOf(write) : [];
   if (positions.length > 0 && isList(spot.node) && isList(fresh.core.node)) {
     const [was, now] = [reached(spot.node, positions), reached(fresh.core.node, positions)];
     return judgementOf(differences(was, now, { write, extent, kind: spot.kind, alike }));

@@ -56,7 +56,9 @@ export function namedPremise(write: Write, sight: Sight, picked: readonly Argume
   const inside = picked.filter(({ term }) => !named.some((argument) => argument.term === term));
   const rule = ruleFor(write, sight, named, inside);
   const argument = named.find(({ term }) => sight.core.ids?.includes(term)) ?? named.at(-1);
-  return rule && { rule, sight, spot: sight.core, through: argument?.term, argument };
+  const byPosition =
+    rule === 'document' && countsInto(write, sight, named, inside) && !replacesList(write, sight, named, inside);
+  return rule && { rule, sight, spot: sight.core, through: argument?.term, argument, byPosition };
 }
 
 /** `get_settings()` before `update_settings(…)`: there is only one, so neither needs to name it. */

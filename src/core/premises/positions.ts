@@ -10,9 +10,19 @@ const isPosition = memoised((name): boolean =>
   ),
 );
 
-/** The places in a list that a write gives by number. */
-export function positionsOf({ members }: Write): number[] {
-  const given = members.filter(([name]) => isPosition(name)).flatMap(([, value]) => scalarsOf(value));
+const isLength = memoised((name): boolean =>
+  /\b(?:length|len|count|size|number|num|limit)\b|^n$/.test(words(name).join(' ')),
+);
+
+/** The places in a list that a write gives by number, with the far end of a stretch that starts at one. */
+export function positionsOf(write: Write): number[] {
+  const starts = integersOf(write, isPosition);
+  const length = Math.max(1, ...integersOf(write, isLength).slice(0, 8));
+  return length > 1 ? starts.map((start) => (start < 0 ? start : start + length - 1)) : starts;
+}
+
+function integersOf({ members }: Write, named: (name: string) => boolean): number[] {
+  const given = members.filter(([name]) => named(name)).flatMap(([, value]) => scalarsOf(value));
   return given.map((value) => Number(termOf(value))).filter(Number.isInteger);
 }
 

@@ -42,7 +42,7 @@ async function checkAsKnown(write: FileWrite, place: Place, knowledge: Knowledge
   const empty = now !== undefined && isAbsent(now);
   // A command's output that finds no file destroys nothing, and does not bring back an old copy.
   const creates = empty && write.kind === 'alter' && write.inShell === true;
-  const folder = write.kind === 'delete' && now === DIRECTORY ? identityOf(place) : undefined;
+  const folder = write.kind === 'delete' && now === DIRECTORY ? identityOf(place.path) : undefined;
   const writing = update && {
     write,
     update: creates ? { ...update, fresh: true } : update,
@@ -81,7 +81,7 @@ export async function settleWrite({ write, update, found, folder }: Writing, mom
   if (write.kind === 'delete') {
     // What a build puts in its place later is nobody's work to protect.
     if (now?.digest !== found) await moment.knowledge.forget(place.resource);
-    if (folder !== undefined && identityOf(place) !== folder) await noteRemoval(moment, place);
+    if (folder !== undefined && identityOf(place.path) !== folder) await noteRemoval(moment, place, folder);
     return;
   }
   const after = await predicted(write, update, moment.knowledge);

@@ -4,20 +4,23 @@ import type { Knowledge } from '../../core/observation.js';
 import type { Step as Moment } from '../../profiles/files/seen.js';
 import type { Place } from '../../profiles/files/state.js';
 
-export function noteRemoval({ knowledge, call, at }: Moment, folder: Place): Promise<void> {
+export function noteRemoval({ knowledge, call, at }: Moment, folder: Place, identity: string): Promise<void> {
   const source = { tool: call.tool, args: {} };
-  return knowledge.put({ resource: markOf(folder.resource), at, source, facts: true });
+  return knowledge.put({ resource: markOf(folder.resource), at, source, facts: identity });
 }
 
+/** A folder that was only moved away, and is back, was not removed. */
 export async function removedSince(knowledge: Knowledge, { resource }: Place, at: number): Promise<boolean> {
   for (let cut = resource.indexOf('/', 'file:///'.length); cut > 0; cut = resource.indexOf('/', cut + 1)) {
-    if (((await knowledge.get(markOf(resource.slice(0, cut))))?.at ?? 0) > at) return true;
+    const folder = resource.slice(0, cut);
+    const mark = await knowledge.get(markOf(folder));
+    if (mark && mark.at > at && mark.facts !== identityOf(new URL(folder))) return true;
   }
   return false;
 }
 
 /** A file system soon gives the same number out again. */
-export function identityOf({ path }: Place): string | undefined {
+export function identityOf(path: string | URL): string | undefined {
   try {
     const { ino, birthtimeMs } = statSync(path);
     return `${ino} ${birthtimeMs}`;

@@ -1,7 +1,7 @@
 import type { Call, Catalogue } from '../../core/call.js';
 import { equal, isObject } from '../../core/json.js';
 import { argumentsOf } from '../../core/premises/arguments.js';
-import { askedAgain } from '../../core/premises/batch.js';
+import { shownAgain } from '../../core/premises/batch.js';
 import { isIdLike, roleOf, sameName } from '../../core/premises/fields.js';
 import { distinct, flatMap, groupBy, joined } from '../../core/premises/lists.js';
 import { bareReads } from '../../core/premises/naming-read.js';
@@ -76,9 +76,9 @@ function premisesIn({ keyed, recent }: Candidates, write: Write, mayProbe: MayPr
   const safe = distinct(all.map(({ sight }) => sight)).filter(({ call }) => mayProbe(call));
   const probeable = all.filter(({ sight }) => safe.includes(sight));
   const current = safe.length > 1 ? notReplaced(probeable, isWritten) : probeable;
-  const shown = [...sights.keys()];
+  const byTerm = safe.length > 1 ? groupBy(probeable, ({ through }) => through) : undefined;
   const relied = groupBy(
-    current.filter((premise) => !askedAgain(premise, shown)),
+    current.filter((premise) => !shownAgain(premise, byTerm?.get(premise.through) ?? [])),
     ({ sight }) => sights.get(sight) as Seen,
   );
   return { relied, all, sights, dropped: keyed.filter((seen) => !seen.content && mayProbe(seen.source)) };

@@ -71,3 +71,18 @@ test('a narrower read clears only its own facet of a thing that changed', async 
   const result = await agent.call(...write);
   expect([outcome(result), rereads(result.text)]).toEqual(['stale', [['get_rating_for_halls', { names: [CHOSEN] }]]]);
 });
+
+test.each([
+  ['an error', () => ({ error: 'Hall Nowhere not found' })],
+  ['nothing', () => ({ items: [], unprocessed: 2 })],
+  ['only the names', (names) => ({ items: [], unprocessed: names })],
+])('a later batch that answers %s clears nothing', async (_, failure) => {
+  const data = structuredClone(state);
+  const { get_price_for_halls: answer } = toolsFor(SHAPES.records)(data);
+  const get_price_for_halls = (args) => (args.names.includes('Nowhere') ? failure(args.names) : answer.run(args));
+  const agent = await guarded(standIn({ reserve_hall: () => 'done', get_price_for_halls }));
+  await agent.call(...before[0]);
+  data.halls[CHOSEN][0] = 1;
+  await agent.call('get_price_for_halls', { names: [CHOSEN, 'Nowhere'] });
+  expect(outcome(await agent.call(...write))).toBe('stale');
+});

@@ -246,6 +246,19 @@ describe('a music service', () => {
     ],
   });
 
+  for (const write of [
+    ['setPlaylistTracks', { playlistId: LIST, tracks: [A, B, D], startIndex: 0 }],
+    ['removePlaylistTracks', { playlistId: LIST, rangeStart: 0, rangeLength: 3 }],
+  ]) {
+    race(`${write[0]} reaches past the position that it gives`, {
+      state,
+      tools: (data) => ({ getPlaylistTracks: () => data.tracks }),
+      before: [['getPlaylistTracks', { playlistId: LIST }]],
+      write,
+      changes: [['a track is put in third place', 'stale', change((tracks) => tracks.splice(2, 0, D))]],
+    });
+  }
+
   race('a track is added to a playlist', {
     state,
     tools,

@@ -5,7 +5,7 @@ import { judge } from '../core/premises/judge.js';
 import { noiseBetween } from '../core/premises/noise.js';
 import type { Premise } from '../core/premises/premise.js';
 import { laterViews, premisesOf, replaces } from '../core/premises/premises.js';
-import { enclosing, type Sight } from '../core/premises/sight.js';
+import { enclosing, type Sight, type Spot } from '../core/premises/sight.js';
 import { isDistinctive, termOf } from '../core/premises/terms.js';
 import { type Write, writeOf } from '../core/premises/write.js';
 import type { Evidence } from './gap.js';
@@ -33,6 +33,8 @@ export type Past = { readonly looks: Looks; readonly deeds: readonly Deed[]; rea
 type Seen = { readonly look: Look; readonly sight: Sight };
 /** `premises` holds the most telling first, and none for a mention. */
 type Tie = Seen & { readonly through: string | undefined; readonly premises: readonly Premise[] };
+
+const MOST_LEAVES = 16;
 
 /** The reads that a write relies on, by the gate's rules, and the identifiers that it acts on. */
 export async function linksOf(use: Moment, past: Past): Promise<{ links: Link[]; values: string[] }> {
@@ -145,7 +147,9 @@ function linkOf(
 ): Link {
   const safe = (term: string): string => {
     const holders = [...argumentsOf(write.call.args), ...sight.asked].filter((each) => each.term.includes(term));
+    const leaves = sight.leaves.filter(({ node }) => typeof node === 'string' && node.includes(term));
     const names = [premise?.spot.field ?? '', sight.call.tool, ...holders.map(({ name }) => name)];
+    for (const leaf of leaves.slice(0, MOST_LEAVES)) names.push(...keysAbove(leaf));
     const secret = names.some(namesSecret) || [look.text, ...write.texts].some((text) => labelsSecret(text, term));
     return secret ? HIDDEN : shown(term);
   };
@@ -155,8 +159,14 @@ function linkOf(
   const identifies = premise !== undefined && premise.rule !== 'copied' && premise.rule !== 'present';
   const name = identifies ? value : source && (namesSecret(source.name) ? HIDDEN : shown(source.term));
   // A card inside a customer's record is a card.
-  const inner = identifies && enclosing(premise.spot).length > 0 ? premise.spot.kind : [];
+  const isInner = identifies && enclosing(premise.spot).length > 0;
+  // Its kind is made of the result's keys, and a key may be a secret.
+  const inner = isInner && keysAbove(premise.spot).every((key) => shown(key) === key) ? premise.spot.kind : [];
   const kind = inner.join('-') || sight.kind.join('-') || sight.call.tool;
   const resource = name === undefined ? kind : `${kind}:${name}`;
   return { check: look.moment, rule: premise?.rule ?? 'mention', resource, value, evidence, premise };
+}
+
+function keysAbove(spot: Spot | undefined): string[] {
+  return spot ? [...keysAbove(spot.parent), spot.field] : [];
 }

@@ -91,3 +91,17 @@ test.each([
 ])('%s', async (_, story, expected) => {
   expect(await links(story)).toEqual(expected);
 });
+
+test.each([
+  [{ ghp_abcdefghijklmnopqrstuvwx: [{ id: 'gr-7777' }, { id: 'gr-7778' }] }, { id: 'gr-7777' }, /abcdefghijk/],
+  [
+    { secrets: { a: 'a'.repeat(40), b: 'Purple Monkey Dishwasher' } },
+    { body: 'Hi, as you asked, here it is for you to use: Purple Monkey Dishwasher. Thanks a lot' },
+    /Monkey/,
+  ],
+])('a secret that is a key, or stands far below its label, is not reported: %#', async (fields, args, secret) => {
+  const read = ['get_user', { user_id: 'u-1042' }, JSON.stringify({ id: 'u-1042', ...fields })];
+  const { gaps } = await audited(lines(openai([read, [args.id ? 'delete_item' : 'send_email', args, 'ok']])));
+  expect(gaps).toHaveLength(1);
+  expect(JSON.stringify(gaps)).not.toMatch(secret);
+});

@@ -2,39 +2,58 @@ import type { Difference } from './differences.js';
 import { isBookkeeping } from './fields.js';
 import { linesOf, turnover } from './lines.js';
 import type { Premise } from './premise.js';
-import { isSmallInteger, termOf } from './terms.js';
+import { isDate, isNumeric, isSmallInteger, termOf } from './terms.js';
 import { singular, wordSet, words } from './words.js';
 import type { Write } from './write.js';
 
-const REMARKS = wordSet('comment reply reaction react note');
+const REMARKS = wordSet('comment reply reaction react');
 // Nothing runs out of these, as it may of seats or stock.
 const ACTIVITIES = wordSet(
   'comment commented commenter reply reaction note message activity view like upvote watcher follower subscriber',
 );
+/** These move all the time, and no stamp moves with them. */
+const UNSTAMPED = /view|like|upvote|watcher|follower|subscriber/i;
 const MEASURES = wordSet('count num total last latest');
 const DETAILS = wordSet('number of at on by time date ts id user author');
 
 /**
- * Whether these differences say only that others were active on a record which the write adds to or works inside. A
- * stamp alone may be the one sign of a change that the read does not show, so it passes only beside a counter, or for
- * a remark.
+ * Whether these differences say only that others were active on a record which the write adds to. A stamp alone may be
+ * the one sign of a change that the read does not show, so it passes only beside a count of remarks, or for a remark.
  */
-export function isOnlyActivity(found: readonly Difference[], { rule }: Premise, write: Write): boolean {
-  const remarks = write.effect === 'adds' && [write.verb ?? '', ...write.kind].some((word) => REMARKS.has(word));
-  if (rule !== 'parent' && !(rule === 'owned' && remarks)) return false;
+export function isOnlyActivity(found: readonly Difference[], premise: Premise, write: Write): boolean {
+  if (write.effect !== 'adds') return false;
+  const remarks = isRemark(write, premise);
+  if (premise.rule !== 'parent' && !(premise.rule === 'owned' && remarks)) return false;
   const fields = found.flatMap(byLabel);
   const others = fields.filter((each) => !isActivity(each));
-  return (remarks || others.length < fields.length) && others.every(({ at }) => isBookkeeping(at.at(-1) ?? ''));
+  const explained = remarks || fields.some((each) => isActivity(each) && !UNSTAMPED.test(each.at.join(' ')));
+  return others.every((each) => explained && isBookkeeping(each.at.at(-1) ?? '') && isFigure(each));
 }
 
-/** `comments: 3`, `reply_count`, `last_activity_at`, or `total` under `comments`. */
-function isActivity({ at, was, now }: Difference): boolean {
+/** A note on the record is one. A credit note is a thing of its own. */
+function isRemark({ verb = '', kind }: Write, { spot, sight }: Premise): boolean {
+  if ([verb, ...kind].some((word) => REMARKS.has(word))) return true;
+  return kind.includes('note') && kind.every((noun) => [...spot.kind, ...sight.kind, 'note'].includes(noun));
+}
+
+/** `comments: 3`, `reply_count`, `last_activity_at`, or `total` under `comments`. What the last note says is content. */
+function isActivity(difference: Difference): boolean {
+  const { at, was, now } = difference;
   const own = words(at.at(-1) ?? '');
   const all = own.every((word) => MEASURES.has(word)) ? [...words(at.at(-2) ?? ''), ...own] : own;
   const things = all.filter((word) => !MEASURES.has(word) && !DETAILS.has(singular(word)));
   if (things.length === 0 || !things.every((word) => ACTIVITIES.has(singular(word)))) return false;
+  if (all.some((word) => MEASURES.has(word))) return isFigure(difference) || DETAILS.has(singular(all.at(-1) ?? ''));
   const counts = [was, now].every((value) => isSmallInteger(termOf(value) ?? ''));
-  return all.some((word) => MEASURES.has(word)) || (counts && things.some((word) => singular(word) !== word));
+  return counts && things.some((word) => singular(word) !== word);
+}
+
+/** Each side is a number, a time or nothing. `1.2.0` is none: it names a release. */
+function isFigure({ was, now }: Difference): boolean {
+  return [was, now].every((value) => {
+    const term = termOf(value) ?? 'no figure';
+    return value === null || value === undefined || isNumeric(term) || isDate(term);
+  });
 }
 
 /** A text's difference as that of its `Label: value` lines. Lines that it only gained are none. */

@@ -2,19 +2,41 @@ import type { Catalogue } from '../call.js';
 import type { Argument } from './arguments.js';
 import { asksForMany, type Sight } from './sight.js';
 import { firstVerb, nouns } from './verbs.js';
-import { wordSet } from './words.js';
+import { wordSet, words } from './words.js';
 import type { Write } from './write.js';
 
-const CONTAINERS = wordSet('cart basket trolley change');
+const BUYING = wordSet('checkout buy purchase pay place order create submit confirm');
+/** Work in progress, and the verbs that carry each kind out. */
+const COMPLETED_BY: ReadonlyMap<string, ReadonlySet<string>> = new Map([
+  ['cart', BUYING],
+  ['basket', BUYING],
+  ['trolley', BUYING],
+  ['change', wordSet('commit apply publish submit')],
+  ['draft', wordSet('send submit publish')],
+  ['plan', wordSet('apply')],
+  ['preview', wordSet('apply confirm commit publish')],
+]);
 const DOCUMENTS = wordSet('draft plan preview');
 const PARTS = wordSet('item line content summary');
-const COMPLETING = wordSet('checkout buy purchase pay place order create submit confirm commit apply publish send');
+const PAST = wordSet('recent latest last history past');
 const OUTCOMES = wordSet('order checkout purchase payment commit');
 
+type Read = Pick<Sight, 'call' | 'kind'>;
+
+function thingOf(kind: readonly string[]): string {
+  return kind.findLast((noun) => !PARTS.has(noun)) ?? '';
+}
+
 /** Whether a read shows the work in progress that a later call carries out. A list of drafts or plans is a choice. */
-export function isStaged({ call, kind }: Pick<Sight, 'call' | 'kind'>): boolean {
-  const thing = kind.findLast((noun) => !PARTS.has(noun)) ?? '';
-  return CONTAINERS.has(thing) || (DOCUMENTS.has(thing) && !asksForMany(call));
+function isStaged({ call, kind }: Read): boolean {
+  const thing = thingOf(kind);
+  if (!COMPLETED_BY.has(thing) || words(call.tool).some((word) => PAST.has(word))) return false;
+  return !DOCUMENTS.has(thing) || !asksForMany(call);
+}
+
+/** Whether a write may add to what this read shows without naming it, as `add_item` does to someone's cart. */
+export function isFilledUnnamed(sight: Sight): boolean {
+  return isStaged(sight) && (sight.asked.length === 0 || !DOCUMENTS.has(thingOf(sight.kind)));
 }
 
 /**
@@ -26,7 +48,7 @@ export function completes(write: Write, sight: Sight, named: readonly Argument[]
     isStaged(sight) &&
     mayComplete(write.verb, write.kind, sight.kind) &&
     write.candidates.every(
-      (each) => named.includes(each) || /pay|card|address|ship|deliver|coupon|promo|idempot/i.test(each.name),
+      (each) => named.includes(each) || /pay(?!ee)|card|address|ship|deliver|coupon|promo|idempot/i.test(each.name),
     )
   );
 }
@@ -34,7 +56,10 @@ export function completes(write: Write, sight: Sight, named: readonly Argument[]
 function mayComplete(verb: string | undefined, kind: readonly string[], staged: readonly string[]): boolean {
   // `create_draft` makes the thing, where `create_order` is what comes of it.
   if (verb === 'create' && !kind.some((noun) => OUTCOMES.has(noun))) return false;
-  return COMPLETING.has(verb ?? '') && kind.every((noun) => OUTCOMES.has(noun) || staged.includes(noun));
+  return (
+    COMPLETED_BY.get(thingOf(staged))?.has(verb ?? '') === true &&
+    kind.every((noun) => OUTCOMES.has(noun) || staged.includes(noun))
+  );
 }
 
 const staging = new WeakMap<Catalogue, boolean>();

@@ -8,7 +8,7 @@ import { bareReads } from '../../core/premises/naming-read.js';
 import { isNamed, type Premise } from '../../core/premises/premise.js';
 import { laterViews, premisesOf, replaces } from '../../core/premises/premises.js';
 import { enclosing, type Sight } from '../../core/premises/sight.js';
-import { isStaged, stagesWork } from '../../core/premises/staged.js';
+import { isFilledUnnamed, stagesWork } from '../../core/premises/staged.js';
 import { isDistinctive } from '../../core/premises/terms.js';
 import { memoised } from '../../core/premises/words.js';
 import type { Write } from '../../core/premises/write.js';
@@ -168,7 +168,7 @@ export async function bystanders(
     .map(({ sight }) => sights.get(sight) as Seen);
   // Any write may be one that fills the cart.
   if (stagesWork(view.catalogue))
-    for (const [sight, seen] of sights) if (sight.asked.length === 0 && isStaged(sight)) containers.unshift(seen);
+    for (const [sight, seen] of sights) if (isFilledUnnamed(sight)) containers.unshift(seen);
   const probed = [...relied.keys()];
   const isOther = (call: Call): boolean => !probed.some(({ source }) => source.tool === call.tool) && mayProbe(call);
   for (const read of bareReads(view.catalogue, write.kind).filter(isOther)) {

@@ -6,7 +6,7 @@ import { distinct } from '../../core/premises/lists.js';
 import { requiredOf } from '../../core/premises/naming-read.js';
 import type { Reading } from '../../core/premises/reading.js';
 import { Sight, sightOf } from '../../core/premises/sight.js';
-import { isStaged } from '../../core/premises/staged.js';
+import { isFilledUnnamed } from '../../core/premises/staged.js';
 import { hashText } from '../../core/premises/terms.js';
 import { memoised } from '../../core/premises/words.js';
 import { digestOf } from '../../platform/digest.js';
@@ -150,7 +150,7 @@ function keysOf(server: string, sight: Sight, values: ReadonlySet<string>, parti
   const terms = distinct(asked.map(({ term }) => term));
   const names = asked.length === 1 && !sight.many;
   if (asked.length === 0) add('single', [kind[0] ?? '']);
-  if (asked.length === 0 && isStaged(sight)) add('staged', ['']);
+  if (isFilledUnnamed(sight)) add('staged', ['']);
   add(names ? 'names' : 'asks', terms);
   add('names', places.keys(), names ? terms : []);
   add('holds', values);

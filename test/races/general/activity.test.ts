@@ -65,3 +65,22 @@ race('a stamp in a list may be the only sign that a draft was edited', {
   write: ['send_draft', { draft_id: 'D-3310' }],
   changes: [['its time moves', 'stale', set({ updated_at: LATER })]],
 });
+
+const patient = { id: 'P-2210', latest_note: 'No allergies', view_count: 4, comments: 1, version: 7 };
+for (const [tool, ...changes] of [
+  ['add_prescription', ['its last note says something else', 'stale', set({ latest_note: 'Penicillin allergy' })]],
+  ['add_prescription', ['its views grow', 'rechecked', set({ view_count: 5 })]],
+  ['add_prescription', ['its version moves beside its views', 'stale', set({ view_count: 5, version: 8 })]],
+  ['add_prescription', ['its version names a release', 'stale', set({ comments: 2, version: '2.0.0' })]],
+  ['delete_block', ['its version moves beside a comment', 'stale', set({ comments: 2, version: 8 })]],
+  ['create_credit_note', ['only its version moves', 'stale', set({ version: 8 })]],
+  ['add_patient_note', ['only its version moves', 'rechecked', set({ version: 8 })]],
+]) {
+  race(`${tool} after a read of its patient`, {
+    state: { ticket: patient },
+    tools: (data) => ({ get_patient: () => data.ticket }),
+    before: [['get_patient', { patient_id: 'P-2210' }]],
+    write: [tool, { patient_id: 'P-2210', ...(tool === 'delete_block' ? { block_id: 'B-1188' } : { text: 'x' }) }],
+    changes,
+  });
+}

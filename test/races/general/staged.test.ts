@@ -69,3 +69,26 @@ race('apply carries out the plan', {
   write: ['apply', {}],
   changes: [['it gains a step', 'stale', (data) => Object.assign(data, { plan: `${data.plan}\n- destroy database` })]],
 });
+
+race("the agent's own addition to a customer's cart is no conflict", {
+  state,
+  tools: shop('get_cart'),
+  before: [['get_cart', { customer_id: 'C-77120' }], ...browsing, ['add_item', { sku: 'JAM-203' }]],
+  write: ['checkout', { customer_id: 'C-77120' }],
+  changes,
+});
+
+for (const [read, write] of [
+  ['get_plan', ['send', { text: 'Hello, how are you today?' }]],
+  ['get_plan', ['create_payment', { payee: 'Ines', card_id: 'card_88120' }]],
+  ['get_recent_changes', ['commit', { message: 'Tidy up the notes' }]],
+]) {
+  race(`${write[0]} does not carry out what ${read} showed`, {
+    state,
+    tools: (data) => ({ [read]: () => ({ used: data.points }) }),
+    before: [[read, {}]],
+    write,
+    quiet: 'unguarded',
+    changes: [['it changes', 'unguarded', (data) => data.points++]],
+  });
+}

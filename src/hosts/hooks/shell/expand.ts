@@ -13,7 +13,7 @@ const MOST_MATCHES = 50;
 
 export function argOf(word: CommandArgument | undefined, setting: Setting): Arg {
   if (word?.type !== 'Word') return undefined;
-  return withHome(word.text, word.parts ? joined(word.parts, setting, false) : word.value);
+  return withHome(word.text, word.parts ? joined(word.parts, setting, false) : word.value, setting);
 }
 
 /** Like `argOf`, and a `*` or `?` in the last name of a path gives the files that match it now. */
@@ -25,7 +25,7 @@ export function argsOf(word: CommandArgument | undefined, setting: Setting): Arg
     const value = valueOfPart(part, setting, false);
     return /[*?]/.test(value ?? '') ? undefined : value;
   });
-  const pattern = pieces.includes(undefined) ? undefined : withHome(word.text, pieces.join(''));
+  const pattern = pieces.includes(undefined) ? undefined : withHome(word.text, pieces.join(''), setting);
   const found = pattern === undefined ? [] : matchesOf(pattern, setting.cwd);
   return found.length > 0 && found.length <= MOST_MATCHES ? found : [undefined];
 }
@@ -45,9 +45,10 @@ function matchesOf(pattern: string, cwd: Arg): string[] {
   }
 }
 
-function withHome(text: string, value: Arg): Arg {
+function withHome(text: string, value: Arg, { variables }: Setting): Arg {
   if (!text.startsWith('~')) return value;
-  return /^~(\/|$)/.test(text) && value !== undefined ? homedir() + value.slice(1) : undefined;
+  const home = variables?.has('HOME') ? variables.get('HOME') : homedir();
+  return /^~(\/|$)/.test(text) && value !== undefined && home !== undefined ? home + value.slice(1) : undefined;
 }
 
 function joined(parts: readonly WordPart[], setting: Setting, quoted: boolean): Arg {

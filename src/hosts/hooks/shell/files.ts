@@ -8,7 +8,7 @@ export type Printing = { readonly files: readonly Arg[]; readonly slices: readon
 
 const ALL: Slice = { from: 0 };
 /** A line's number, or `$` for the last, except to add after it. The digits of a count such as `\{3\}` are none. */
-const BY_POSITION = /(?:^|[;\n]|(?<![\\\])])\{)\s*(?:\d|\$(?!\s*[ar]))/;
+const BY_POSITION = /(?:^|[;\n]|(?<![\\\])$])\{)\s*(?:\d|\$\s*[!{cdisy])/;
 const SED_VALUED = ['-e', '--expression', '-f', '--file'];
 
 /** `slices` are alternatives here: `sed -n '1,5p;9p'` prints two stretches. */

@@ -21,6 +21,8 @@ type Shell = {
   variables: ReadonlyMap<string, Arg>;
   /** The folders that `pushd` left, the latest first. */
   stack: readonly Arg[];
+  /** The variable of the loop that is being followed round by round. */
+  readonly round?: string | undefined;
   readonly shown: boolean;
   readonly depth: number;
 };
@@ -72,6 +74,16 @@ function walk(node: SyntaxNode, shell: Shell): Step[] {
     }
     case 'For':
       return loop(node, shell);
+    case 'AndOr':
+    case 'If':
+    case 'Elif':
+    case 'Case':
+    case 'While':
+    case 'ArithmeticFor':
+      return branches(node, shell);
+    case 'ArithmeticCommand':
+      shell.variables = new Map();
+      return [];
     case 'Function':
     case 'Coproc':
     case 'Word':
@@ -84,15 +96,36 @@ function walk(node: SyntaxNode, shell: Shell): Step[] {
   }
 }
 
+/** What a branch sets may not have been set, and a condition in a loop picks out rounds that cannot be foretold. */
+function branches(node: SyntaxNode, shell: Shell): Step[] {
+  const before = shell.variables;
+  if (shell.round) shell.variables = new Map(before).set(shell.round, undefined);
+  const forget = (): void => {
+    const same = ([name, value]: [string, Arg]): [string, Arg] => [
+      name,
+      before.get(name) === value ? value : undefined,
+    ];
+    shell.variables = new Map([...shell.variables].map(same));
+  };
+  const steps: Step[] = [];
+  forEachChild(node, (child) => {
+    steps.push(...walk(child, shell));
+    // A command after `&&` runs only if those before it did.
+    if (node.type !== 'AndOr') forget();
+  });
+  forget();
+  return steps;
+}
+
 /** Only the outermost loop is followed round by round, which bounds the work. */
 function loop({ name, wordlist, body }: For, shell: Shell): Step[] {
   const values = shell.depth === 0 ? (wordlist?.flatMap((word) => argsOf(word, shell)) ?? []) : [];
-  const inner = { ...shell, depth: shell.depth + 1 };
+  const inner = { ...shell, depth: shell.depth + 1, round: shell.round ?? name.value };
   const steps = (values.length > 0 && values.length <= MOST_ROUNDS ? values : [undefined]).flatMap((value) => {
     inner.variables = new Map(inner.variables).set(name.value, value);
     return walk(body, inner);
   });
-  Object.assign(shell, inner, { depth: shell.depth });
+  Object.assign(shell, inner, { depth: shell.depth, round: shell.round });
   return steps;
 }
 
@@ -161,7 +194,8 @@ function run(node: Command, words: Words | undefined, shell: Shell): Step[] {
   const inGit = program === 'xargs' && args.includes('git');
   if (inGit) return gitStepsOf([...args.slice(args.indexOf('git') + 1), undefined], shell.cwd) ?? [OPAQUE];
   const script = SHELLS.has(program) ? scriptIn(args) : undefined;
-  if (script !== undefined) return stepsOfScript(script, { ...shell, variables: new Map(), depth: shell.depth + 1 });
+  if (script !== undefined)
+    return stepsOfScript(script, { ...shell, variables: new Map(), round: undefined, depth: shell.depth + 1 });
   const command = guardCommand(words);
   if (command === 'approve' || command === 'pin') return [{ kind: 'administer', command }];
   const undoes = command === 'init' && args.includes('--undo') && !args.includes('--dry-run');

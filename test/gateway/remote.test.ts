@@ -44,7 +44,7 @@ async function protectedDesk({ writeScope = 'notes', onWrite = () => {}, ...opti
           headers: { 'www-authenticate': `Bearer resource_metadata="${resource}/about"${more}` },
         });
       if (!good) return challenge(401);
-      const needed = writes ? writeScope : 'notes';
+      const needed = writes ? writeScope : (at.readScope ?? 'notes');
       const has = good.payload.scope?.split(' ').includes(needed);
       return has ? undefined : challenge(403, `, error="insufficient_scope", scope="${needed}"`);
     },
@@ -206,6 +206,19 @@ test.for([
   at.expire();
   expect((await call('get_note', NOTE)).text).toContain('first');
   expect([at.issuer.logins, at.notes().writes]).toEqual([2, undefined]);
+});
+
+test('a request that is sent again with the new token is told that the scope was withheld', async () => {
+  const at = await protectedDesk();
+  const { call } = await run(at, 'legacy');
+  await call('get_note', NOTE);
+  at.issuer.withheld = ['notes.write'];
+  at.readScope = 'notes.write';
+  const said = await call('get_note', NOTE).then(
+    ({ text }) => text,
+    ({ message }) => message,
+  );
+  expect([said, at.issuer.logins]).toEqual([expect.stringContaining('did not grant the scope "notes.write"'), 2]);
 });
 
 test('the gateway says how to give it a wider scope, and takes that login up', async () => {

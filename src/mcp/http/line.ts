@@ -23,10 +23,13 @@ export class HttpLine {
     this.#common = { 'user-agent': `stillso/${version()}`, ...headers };
   }
 
-  /** Renews the token and tries again if the server asks for that: once for a 401, and once for a wider scope. */
+  /**
+   * Renews the token and tries again if the server asks for that: once for a 401, and twice for a wider scope. The
+   * second finds that a login has withheld that scope, and says so without opening a browser.
+   */
   async send(outgoing: Outgoing, patience: Patience = 'waits'): Promise<IncomingMessage> {
     const login = this.#login;
-    const met = new Set<number | undefined>();
+    const left: Record<number, number> = { 401: 1, 403: 2 };
     for (;;) {
       const token = login?.token;
       const response = await this.#send(outgoing, token);
@@ -36,11 +39,13 @@ export class HttpLine {
         challenge: response.headers['www-authenticate'] ?? '',
         quiet: patience === 'quiet',
       };
-      if (met.has(response.statusCode)) {
+      const { statusCode = 0 } = response;
+      const tries = left[statusCode] ?? 0;
+      if (tries === 0) {
         if (!need.quiet) await login.refusedAgain(need.challenge);
         return response;
       }
-      met.add(response.statusCode);
+      left[statusCode] = tries - 1;
       response.destroy();
       try {
         await (patience === 'hurried' ? login.renewWithin(this.#connectMs, need) : login.renew(need));

@@ -70,6 +70,6 @@ test('`stillso run` loads neither OpenTelemetry nor prom-client', async () => {
   await run.call('send_mail');
   await run.client.close();
   const loaded = readFileSync(list, 'utf8');
-  expect(loaded).toContain('node_modules');
+  expect(loaded).toContain('stillso.js');
   expect(loaded).not.toMatch(/opentelemetry|prom-client/);
 });

@@ -30,3 +30,13 @@ test.each([
   await fuzz(fc.tuple(fc.constantFrom(...starts), soup(pieces)), ([start, rest]) => read(start + rest));
   await fuzz(pumped(starts, pieces, 60_000), (text) => promptly(() => read(pump(text))), 0.05);
 });
+
+test.each(['/*', '+-'])('a PostgreSQL script of 200,000 times %s is promptly taken to write anything', async (unit) => {
+  await loadModule();
+  const [{ kind }] = await promptly(() => parseScript(`delete from t where ${unit.repeat(200_000)}`, 'postgres'));
+  expect(kind).toBe('opaque');
+});
+
+test('a shell line of 200,000 open substitutions is promptly let through', async () => {
+  expect(await promptly(() => stepsOfLine('$('.repeat(200_000), '/w', false))).toEqual([{ kind: 'opaque' }]);
+});

@@ -11,6 +11,7 @@ export type Token = {
 // SQLite's lexical rules: space and comments, a string, a quoted name, a blob or a number, a word, an operator.
 const SQLITE_TOKEN =
   /[ \t\n\f\r]+|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)|('[^']*(?:''[^']*)*')|("[^"]*(?:""[^"]*)*"|`[^`]*(?:``[^`]*)*`|\[[^\]]*\])|([xX]'[\da-fA-F]*'|0[xX]\w+|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|([A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*)|(->>?|\|\||<[=><]|>[=>]|[!=]=|[^'"`[])/y;
+const LONGEST_RUN = 2000;
 const PLAIN_STRING = /^'[^']*(?:''[^']*)*'$/;
 
 /** The tokens of each statement, without comments. It throws on text that the dialect cannot scan. */
@@ -39,6 +40,7 @@ function* scanSqlite(sql: string): Generator<Token> {
 
 function* scanPostgres(sql: string): Generator<Token> {
   if (sql.trim() === '') return;
+  if (isSlowToScan(sql)) throw new Error('too long a run of operators in SQL');
   const bytes = Buffer.from(sql);
   for (const { start, end, tokenName } of scanSync(sql).tokens) {
     if (tokenName.endsWith('_COMMENT')) continue;
@@ -48,6 +50,12 @@ function* scanPostgres(sql: string): Generator<Token> {
     else if (/^[A-Za-z_][\w$]*$/.test(text)) yield { kind: 'word', text, value: text.toLowerCase() };
     else yield { kind: 'other', text, value: text };
   }
+}
+
+/** PostgreSQL's scanner goes over a run of operator characters again for each comment or sign that it splits off. */
+function isSlowToScan(sql: string): boolean {
+  const runs = sql.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? [];
+  return runs.some((run) => run.length > LONGEST_RUN && /\/\*|\+/.test(run));
 }
 
 function unquote(text: string): string {

@@ -31,6 +31,7 @@ type Words = { readonly program: string; readonly args: readonly Arg[] };
 
 const LONGEST_LINE = 1_000_000;
 const DEEPEST = 4;
+const MOST_NESTED = 64;
 const MOST_ROUNDS = 50;
 const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh']);
 const WRAPPERS = new Set(['command', 'builtin', 'env', 'exec', 'nohup', 'sudo', 'time', 'timeout']);
@@ -51,9 +52,19 @@ export function stepsOfLine(line: string, cwd: string, background: boolean): Ste
 }
 
 function stepsOfScript(text: string, shell: Shell): Step[] {
-  if (text.length > LONGEST_LINE || shell.depth > DEEPEST) return [OPAQUE];
+  if (text.length > LONGEST_LINE || shell.depth > DEEPEST || nestsTooDeep(text)) return [OPAQUE];
   const script = parse(text);
   return script.errors?.length ? [OPAQUE] : walk(script, shell);
+}
+
+/** The parser goes over a substitution again for each one around it. */
+function nestsTooDeep(text: string): boolean {
+  let open = 0;
+  for (const [token] of text.matchAll(/[$<>]\(|\)/g)) {
+    open = token === ')' ? Math.max(0, open - 1) : open + 1;
+    if (open > MOST_NESTED) return true;
+  }
+  return false;
 }
 
 function walk(node: SyntaxNode, shell: Shell): Step[] {

@@ -53,16 +53,14 @@ export class Reads {
     this.#ground = ground;
   }
 
-  /** A link can be retargeted before the read is observed, so paths are resolved while the server works. */
+  /** A link can be retargeted before the read is observed, so paths are resolved now. The read need not wait for that. */
   prepare(call: Call, view: View): Promise<FileState | undefined> | undefined {
     const showing = showingOf(call);
-    if (showing === 'lines' || showing === 'outside') {
-      return this.#placesOf(call, view).then(([place]) => place && glance(place, view));
-    }
-    const locate = (): Promise<undefined> => this.#placesOf(call, view).then(nothing, nothing);
-    if (!this.#ground.surveyed) return locate();
-    setImmediate(locate);
-    return undefined;
+    const surveyed = this.#ground.surveyed;
+    const places = this.#placesOf(call, view);
+    if (showing === 'lines' || showing === 'outside') return places.then(([place]) => place && glance(place, view));
+    const located = places.catch(() => {}).then(() => undefined);
+    return surveyed ? undefined : located;
   }
 
   /** `fuller` is the probe from before a read that shows too little. */
@@ -125,8 +123,4 @@ function linesShown({ args }: Call, shown: string, { text = '' }: FileState): Sp
   if (args.tail) return { from: Math.max(0, total - count), to: total };
   // The head of a file leaves off its last line end, and older versions ignore `head` altogether.
   return { from: 0, to: text === `${shown}\n` ? total : count };
-}
-
-function nothing(): undefined {
-  return undefined;
 }

@@ -15,6 +15,8 @@ type Failing = About & {
   readonly what: string;
   /** The read that clears this. Without it, `advice` gives the step that will work. */
   readonly reread?: Call;
+  /** A read of the record alone, to make as well where `reread` is a listing that may not show enough of it. */
+  readonly getter?: Call | undefined;
   /** The server of that read, where a rule may have made it on another. */
   readonly server?: string;
   readonly advice?: string;

@@ -71,7 +71,8 @@ export function objectionTo(code: Objection['code'], failures: readonly Failure[
 }
 
 function nextStep(failures: readonly Failure[]): string {
-  const reads = [...new Set(failures.flatMap(({ reread }) => (reread ? [describeRead(reread)] : [])))];
+  const calls = [...failures.map(({ reread }) => reread), ...failures.map(({ reread, getter }) => reread && getter)];
+  const reads = [...new Set(calls.flatMap((call) => (call ? [describeRead(call)] : [])))];
   const advice = [...new Set(failures.flatMap((failure) => (failure.advice ? [oneLine(failure.advice, 400)] : [])))];
   if (reads.length === 0) return advice.slice(0, 2).join(' ') || 'Read it again, then decide from what it shows.';
   const named = fitting(reads);

@@ -43,8 +43,9 @@ async function screenFinding(write: PendingWrite, finding: Finding): Promise<Fin
     const shown = !finding.note || write.authority?.allowsAll(false) || (await readableSource(write, finding));
     return shown ? finding : { resource, seen, status: 'holds' };
   }
-  const { status, rule, reread, server } = finding;
-  if (reread ? mayRead(write, reread, server) : !rule && write.authority?.allowsAll(false)) return finding;
+  const { status, rule, reread, getter, server } = finding;
+  if (reread ? mayRead(write, reread, server) : !rule && write.authority?.allowsAll(false))
+    return getter && !mayRead(write, getter) ? { ...finding, getter: undefined } : finding;
   // The words of an unmet rule are the user's own. Only the values were read.
   if (rule === 'requires' && status === 'changed') return { ...finding, reread: undefined, now: undefined };
 

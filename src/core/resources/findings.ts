@@ -19,6 +19,7 @@ export function findingOf(effect: Effect, known: Known | undefined, now: Probed,
   const failing = {
     ...about,
     ...(reread && { reread }),
+    ...(reread && effect.getter && decision.status === 'changed' && { getter: effect.getter }),
     ...(advice !== undefined && { advice }),
     ...(decision.status === 'changed' && isState(now) && { digest: now.digest }),
   };

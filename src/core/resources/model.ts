@@ -103,6 +103,8 @@ export type Effect = {
   /** The read that clears a refusal, or else the step that does, as a sentence. */
   readonly reread?: Call | undefined;
   readonly advice?: string | undefined;
+  /** A read of the record alone, to make as well where `reread` is a listing that may not show enough of it. */
+  readonly getter?: Call | undefined;
   /** Clauses to use in a refusal in place of the engine's own. */
   readonly says?: Partial<Record<'changed' | 'gone' | 'appeared' | 'unread', string>> | undefined;
   /** What another observation, such as a list, shows of it. The later of this and its own counts. */

@@ -1,4 +1,8 @@
-import { found, race, takes } from './script.js';
+import { expect, test } from 'vitest';
+import { guarded } from '../../support/gate.js';
+import { rereads } from '../../support/rereads.js';
+import { standIn } from '../../support/stand-in.js';
+import { found, outcome, race, takes } from './script.js';
 
 const nothings = {
   'an error': () => found(undefined, 'Page'),
@@ -80,4 +84,23 @@ race('with no read that names it', {
     ['it slides off', 'unverified', pushOff],
     ['the page just loses it', 'stale', (all) => all.pop()],
   ],
+});
+
+test('one refusal is enough for a record that slides off the page which it names', async () => {
+  const all = structuredClone(tasks);
+  const { call } = await guarded(
+    standIn({
+      list_tasks: page(all),
+      get_task: takes(['task_id'], ({ task_id }) => found(all.find(({ id }) => id === task_id))),
+      delete_task: () => all.pop() && 'deleted',
+    }),
+  );
+  await call(...slide.before[0]);
+  all[2].done = true;
+  const refusal = await call(...slide.write);
+  expect(outcome(refusal)).toBe('stale');
+  pushOff(all);
+  for (const read of rereads(refusal.text)) await call(...read);
+  expect(outcome(await call(...slide.write))).toBe('rechecked');
+  expect(all.map(({ id }) => id)).toEqual([4, 3, 2]);
 });

@@ -1,7 +1,7 @@
 // Premises that share a value with the write, as effects.
 import type { Call } from '../../../core/call.js';
 import { equal, isList, isObject, type Json } from '../../../core/json.js';
-import { isContainer, isIdLike, roleOf } from '../../../core/lexicon/fields.js';
+import { isContainer, isIdLike, isPaging, roleOf } from '../../../core/lexicon/fields.js';
 import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { groupBy } from '../../../core/lists.js';
@@ -213,22 +213,29 @@ function completed(
       ? { ...effect.probe.select, like: known.value }
       : effect.probe?.select;
   const narrowed = narrowedRead(premise, context.catalogue.get(read.source.tool));
-  const relies =
-    effect.relies.kind === 'record'
-      ? { ...effect.relies, blind: effect.role === 'target' && isBlind(premise, same, write) }
-      : effect.relies;
+  const blind = effect.relies.kind === 'record' && effect.role === 'target' && isBlind(premise, same, write);
+  const relies = effect.relies.kind === 'record' ? { ...effect.relies, blind } : effect.relies;
   return {
     ...effect,
     evidence,
     relies,
     probe: effect.probe && select && { ...effect.probe, select, listed },
     ...(narrowed && equal(read.call, read.source) && { reread: narrowed }),
+    // A listing does not show what a blind write destroys, and a record may have left its page by the time it is read.
+    ...((blind || isPaged(premise.readResult)) && { getter: listed?.getter }),
     ...(isWitness(premise, write) && { anyOf: premise.matchedValue }),
     ...(!isWitness(premise, write) &&
       premise.argument &&
       premise.kind !== 'copied' &&
       premise.kind !== 'exists' && { vouches: premise.matchedValue }),
   };
+}
+
+function isPaged({ call, payload }: IndexedResult): boolean {
+  const envelope = payload.parent?.node;
+  return [...Object.keys(call.args), ...(isObject(envelope) ? Object.keys(envelope) : [])].some(
+    (name) => isPaging(name) || /^(?:page|skip|after|limit)$/i.test(name),
+  );
 }
 
 /** Whether the write destroys or sends something that none of the agent's views of the record showed. */

@@ -21,15 +21,15 @@ export class Reads {
     this.#paths = paths;
   }
 
-  /** A link can be retargeted before the read is observed, so paths are resolved while the server works. */
+  /** A link can be retargeted before the read is observed, so paths are resolved now. The read need not wait for that. */
   prepare(call: Call, view: ProfileContext): Promise<FileState | undefined> | undefined {
     const showing = showingOf(call);
+    const surveyed = this.#paths.surveyed;
+    const places = this.#placesOf(call, view);
     if (showing === 'lines' || showing === 'outside')
-      return this.#placesOf(call, view).then(([place]) => place && probeQuietly(place, view));
-    const locate = (): Promise<undefined> => this.#placesOf(call, view).then(nothing, nothing);
-    if (!this.#paths.surveyed) return locate();
-    process.nextTick(locate);
-    return undefined;
+      return places.then(([place]) => place && probeQuietly(place, view));
+    const located = places.catch(() => {}).then(() => undefined);
+    return surveyed ? undefined : located;
   }
 
   /** `fuller` is the probe from before a read that shows too little. */
@@ -64,8 +64,6 @@ export class Reads {
     return places;
   }
 }
-
-function nothing(): undefined {}
 
 function probeQuietly(place: ServerPlace, view: ProfileContext, upTo = PROBE_BYTES): Promise<FileState> {
   return nearest(view)(place, upTo).catch(() => UNKNOWN);

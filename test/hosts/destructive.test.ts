@@ -32,6 +32,7 @@ test('each of these is refused over a save, and none for work that it spares', a
     'git stash -u && git stash clear',
     'git worktree remove --force ../linked',
     'echo "$(rm src/app.js)"',
+    'git stash push src/other.js && git reset --hard',
   ])
     expect.soft(await refusalOf(command)).toEqual([command, true]);
   for (const command of [
@@ -105,11 +106,14 @@ describe('a forced push to a remote that the guard may not contact', () => {
 });
 
 test('what is run or applied is what was read, and a look, a lint or a test passes', async () => {
-  const { a, person, save } = project();
+  const { a, person, save, sh } = project();
   const names = ['go.sh', 'job.py', 'k8s/web.yaml', 'db/migrations/1.sql', 'infra/main.tf', 'Makefile', 'test_job.py'];
   const manifest = (ship, version) =>
-    JSON.stringify({ version, scripts: { ship: 'npm run push', push: ship, dev: 'x' } });
+    JSON.stringify({ version, scripts: { ship: 'npm run push', push: ship, dev: 'x', go: 'sh go.sh' } });
   for (const name of names) person.put(name, '# first\n');
+  person.put('all.sh', 'set -e\r\nsh all.sh\r\npython3 job.py\r\n');
+  person.put('justfile', 'up: x\n  @./go.sh\n\nother:\n  ls\n');
+  sh('chmod +x go.sh');
   person.put('package.json', manifest('staging', 1));
   await a.sh(`cat package.json ${names.join(' ')}`);
   for (const name of names) save(name);
@@ -140,6 +144,17 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     'terraform -chdir=infra apply',
     'make deploy',
     'npm run ship',
+    'flock -n lock ./go.sh',
+    "watch -n 5 'cd . && bash go.sh'",
+    'docker compose run app python3 -m job',
+    'ls go* | sort | xargs -n1 sudo bash',
+    'find db -name "*.sql" -exec psql -f {} shop \\;',
+    "git ls-files -o '*.yaml' | xargs -I% sh -c 'kubectl apply -f %'",
+    'for f in $(ls g*.sh); do "./$f"; done',
+    'find . -name go.sh | while read f; do bash "$f"; done',
+    'npm run go',
+    'just up',
+    'sh all.sh',
   ])
     expect.soft(await refused(command)).toEqual([command, true]);
   for (const command of [
@@ -148,7 +163,9 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     'kubectl apply --dry-run=client -f k8s; kubectl diff -f k8s',
     'cd infra && terraform plan',
     'cat go.sh | wc -l | bash; ssh web tee x < go.sh; python3 count.py "$(cat go.sh)"',
-    'make test; npm run dev; npm install',
+    'make test; npm run dev; npm install; just other',
+    'flock lock shellcheck ./go.sh; code ./go.sh; ssh web ./go.sh; wrap job.py',
+    'ls *.sh | xargs wc -l; ls | head; bash "$OTHER"; find . -name all.py -exec python3 {} +',
   ])
     expect.soft((await a.begin('sh', command)).refusal, command).toBeUndefined();
 });

@@ -125,7 +125,7 @@ class RepositoryCheck {
       found.effects.push(...forced.effects);
       found.leases.push(...forced.leases);
     }
-    line.ran(command, plan, dated.state);
+    line.ran(command, plan, dated.state, step.takes?.all);
     return plan;
   }
 

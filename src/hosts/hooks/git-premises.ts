@@ -8,6 +8,8 @@ export class Line {
   readonly #staged: string[] = [];
   #branch: string | undefined;
   #stashed = false;
+  /** It has stashed every change to a tracked file. */
+  #clean = false;
   /** It has fetched commits that it has not brought in, so a lease would pass over them. */
   fetched = false;
 
@@ -18,15 +20,15 @@ export class Line {
   premisesOf({ premises }: Plan, only: boolean): Premise[] {
     return premises.flatMap((premise): Premise[] => {
       if (premise.on === 'branch' && this.#branch !== undefined) return [];
-      if (premise.on === 'staged') return only || this.#stashed ? [] : [{ ...premise, restaged: this.#staged }];
-      if (!this.#stashed) return [premise];
-      if (premise.on === 'stash') return premise.position === 0 ? [] : [premise];
-      if (premise.on !== 'discard') return [premise];
+      if (premise.on === 'staged') return only || this.#clean ? [] : [{ ...premise, restaged: this.#staged }];
+      if (premise.on === 'stash') return this.#stashed && premise.position === 0 ? [] : [premise];
+      if (premise.on !== 'discard' || !this.#clean) return [premise];
       return premise.parts.includes('untracked') ? [{ ...premise, parts: ['untracked'] }] : [];
     });
   }
 
-  ran(command: Command | undefined, plan: Plan, before: State): void {
+  ran(command: Command | undefined, plan: Plan, before: State, stashesAll = false): void {
+    this.#clean ||= stashesAll;
     if (command?.name === 'fetch' || command?.name === 'integrate') this.fetched = command.name === 'fetch';
     if (command?.name === 'add') this.#staged.push(...(plan.shown?.paths ?? []));
     if (command?.name === 'stash-push') this.#stashed = true;

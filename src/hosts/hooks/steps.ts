@@ -104,8 +104,10 @@ export type GitWrite = {
   readonly command?: Command | undefined;
   /** A commit leaves out what else is staged. */
   readonly only?: boolean;
-  /** The changes that it takes from the working tree into the index, a commit or the stash. */
-  readonly takes?: { readonly paths: readonly string[]; readonly untracked: boolean } | undefined;
+  /** The changes that it takes from the working tree into the index, a commit or the stash. A stash of `all` leaves none. */
+  readonly takes?:
+    | { readonly paths: readonly string[]; readonly untracked: boolean; readonly all?: boolean }
+    | undefined;
   /** The folder of the working tree that it adds. */
   readonly checkout?: string | undefined;
   /** A push is forced, and names no commit that it expects. A lease can be added `at` this place in the line. */

@@ -16,9 +16,10 @@ export function touchesOf(steps: readonly Step[]): Touches {
   };
 }
 
+/** A word that a program may run is named only if it is a file, since another may be a password. */
 function ranBy(steps: readonly Step[]): Ran {
   const named = steps.flatMap((step) =>
-    step.kind === 'run' ? [step.path] : step.kind === 'opaque' ? (step.paths ?? []) : changedBy(step),
+    step.kind === 'run' ? [step.path].filter(statOf) : step.kind === 'opaque' ? (step.paths ?? []) : changedBy(step),
   );
   const [programs, files] = [programsOf(steps), [...new Set(named)].slice(0, MOST_LOGGED)];
   return { programs: programs.length > 0 ? programs : undefined, files: files.length > 0 ? files : undefined };

@@ -11,8 +11,9 @@ import { type Place, stateOfText } from './state.js';
 import type { Survey } from './survey.js';
 
 /** A state as it may be kept: without a secret, and unless it was shown whole, with only these of its lines. */
-export function toKeep({ path }: Pick<Place, 'path'>, state: FileState, shown: Iterable<string> = []): FileState {
-  const { digest, value, notes } = withoutSecret(path, state);
+export function toKeep({ path, label }: Place, state: FileState, shown: Iterable<string> = []): FileState {
+  // A link may have the name of a secret where its target does not.
+  const { digest, value, notes } = withoutSecret(label, withoutSecret(path, state));
   const whole = value === undefined || notes?.extent === 'whole';
   return { digest, value: whole ? value : hideUnshown(value, new Set(shown)), notes };
 }

@@ -1,10 +1,11 @@
 // What each program does with its arguments. One that is not here is `unknown`, and the tree is watched around it.
+import { statOf } from '../../../profiles/files/disk.js';
 import type { Step } from '../steps.js';
 import { copy, editInPlace, move, remove, replaceOperands, sed, synchronise, tee, toOption } from './files.js';
 import { find, xargs } from './find.js';
 import { gitStepsOf } from './git.js';
 import { doing, type Invocation, type Translate, withWords } from './invocation.js';
-import { applying, interpreter, make, migrating, packageManager, runsFolder, runsProgram } from './runs.js';
+import { applying, doingOf, interpreter, make, migrating, packageManager, runsFolder, runsProgram } from './runs.js';
 import { type Arg, known, parseArgs, pathOf, pathsOf } from './words.js';
 
 const nothing: Translate = () => [];
@@ -12,6 +13,8 @@ const checks: Translate = (call) => [doing('checks', call)];
 const execs: Translate = (call) => [...runsProgram(call).filter(({ kind }) => kind === 'run'), ...checks(call)];
 const rewrites: Translate = (call) => [doing('rewrites', call)];
 const installs: Translate = (call) => [doing('installs', call)];
+
+const unknown = (call: Invocation, script?: string): Step[] => [...handedOn(call), ...runsProgram(call, script)];
 
 /** `fixes` are the words that make it write. */
 const linter =
@@ -31,7 +34,7 @@ const wrapper =
   (call) => {
     const isOwn = (arg: Arg, i: number): boolean => arg?.startsWith('-') || valued.includes(call.args[i - 1] ?? '');
     const at = call.args.findIndex((arg, i) => !isOwn(arg, i));
-    return at < 0 ? [] : stepsOfCommand(withWords(call, call.args.slice(at)));
+    return at < 0 ? [] : call.translate(withWords(call, call.args.slice(at)));
   };
 
 /** Chooses by the first of these words that is among the arguments. */
@@ -49,10 +52,10 @@ const withArguments =
 
 const COMMANDS: Readonly<Record<string, Translate>> = {
   // They change no file, but for a redirection.
-  'echo printf true false : pwd ls wc test [ set export unset cut tr uniq diff cmp stat file du df tree': nothing,
+  'echo printf true false : pwd ls wc test [ set export unset cut tr diff cmp stat file du df tree': nothing,
   'which type whoami id uname date sleep basename dirname realpath readlink ps printenv seq exit read': nothing,
-  'less more od xxd hexdump strings md5sum sha1sum sha256sum shasum column jq mkdir rmdir touch wait': nothing,
-  'kill lsof pgrep hostname nproc free comm paste rev tac bat alias shift local return trap': nothing,
+  'less more od hexdump strings md5sum sha1sum sha256sum shasum column jq mkdir rmdir wait': nothing,
+  'kill lsof pgrep hostname nproc free comm paste rev tac bat alias shift local return': nothing,
   'grep egrep fgrep rg ag ack': search,
 
   // They destroy files.
@@ -65,7 +68,8 @@ const COMMANDS: Readonly<Record<string, Translate>> = {
   git: ({ args, cwd, end }) => gitStepsOf(args, cwd, end) ?? [doing('unknown', { program: 'git', args, cwd })],
   tee,
   truncate: replaceOperands('-s', '--size', '-r'),
-  ln: (call) => (parseArgs(call.args).has('-f', '--force') ? copy(call) : []),
+  ln: (call) => (parseArgs(call.args).has('-f', '--force') ? copy(call) : checks(call)),
+  'uniq xxd': (call) => (parseArgs(call.args).operands.length > 1 ? [doing('unknown', call)] : []),
   dd: ({ args, cwd }) =>
     pathsOf([args.find((arg) => arg?.startsWith('of='))?.slice(3)], cwd).map((path) => ({
       kind: 'alter',
@@ -83,8 +87,8 @@ const COMMANDS: Readonly<Record<string, Translate>> = {
   // They run or apply files.
   'sh bash dash zsh ksh source . eval python pypy node tsx ts-node php Rscript lua pwsh': interpreter,
   'perl ruby': (call) => editInPlace(call) ?? interpreter(call),
-  'make gmake': make(/^(?:GNUm|[Mm])akefile$/),
-  just: make(/^\.?[Jj]ustfile$/),
+  'make gmake': make('GNUmakefile', 'Makefile', 'makefile'),
+  just: make('justfile', 'Justfile', '.justfile'),
   'kubectl oc': withArguments(
     byVerb(
       { 'apply create replace delete patch': applying('-f', '--filename', '-k', '--patch-file'), exec: execs },
@@ -93,8 +97,10 @@ const COMMANDS: Readonly<Record<string, Translate>> = {
   ),
   helm: byVerb({ 'install upgrade': applying('-f', '--values', 'operands') }, checks),
   'terraform tofu terragrunt': byVerb({ 'apply destroy': runsFolder(/\.(?:tf|tfvars|hcl)$/), fmt: formatter }, checks),
-  'docker podman': byVerb({ 'up deploy': runsFolder(/compose.*\.ya?ml$/, '-f', '--file', '-c') }, runsProgram),
-  'docker-compose': byVerb({ up: runsFolder(/compose.*\.ya?ml$/, '-f', '--file') }, runsProgram),
+  'docker podman docker-compose': byVerb(
+    { 'up deploy': runsFolder(/compose.*\.ya?ml$/, '-f', '--file', '-c') },
+    unknown,
+  ),
   'psql mysql mariadb cqlsh clickhouse-client redis-cli': applying('-f', '--file'),
   sqlcmd: applying('-i'),
   'sqlite3 duckdb': applying('-init'),
@@ -126,25 +132,38 @@ const COMMANDS: Readonly<Record<string, Translate>> = {
   'nice stdbuf xvfb-run': wrapper('-n'),
   'pytest tox nox jest vitest mocha ava playwright rspec phpunit': linter('-u', '--update', '--snapshot-update'),
   'tsc mypy pyright pylint flake8 shellcheck yamllint hadolint py_compile coverage': checks,
-  'chmod chown': checks,
+  'chmod chown touch': checks,
+  // They are given files and commands, and run none of them here.
+  'ssh scp tar zip code vi vim nvim nano open': runsProgram,
   gh: withArguments((call) => [doing(call.args.includes('checkout') ? 'switches' : 'unknown', call)]),
 };
 
 const BY_NAME = new Map(Object.entries(COMMANDS).flatMap(([names, it]) => names.split(' ').map((name) => [name, it])));
 
+const translatorOf = (name: string): Translate | undefined =>
+  BY_NAME.get(name) ?? BY_NAME.get(name.replace(/[\d.]+$|@.*/, ''));
+
 export function stepsOfCommand(call: Invocation): Step[] {
   const { program, word, cwd } = call;
-  const translate = BY_NAME.get(program) ?? BY_NAME.get(program.replace(/[\d.]+$|@.*/, ''));
+  const translate = translatorOf(program);
   const script = word.includes('/') ? pathOf(word, cwd) : undefined;
   // `./install` and `./test` are the project's scripts, and `.venv/bin/python` is Python.
   if (translate && (!script || /bin\/[^/]+$/.test(word))) return translate(call);
-  return withArguments((given) => [...handedOn(given), ...runsProgram(given, script)])(call);
+  return withArguments((given) => unknown(given, script))(call);
 }
 
-/** What the command after `--` runs, as in `aws-vault exec prod -- terraform apply`. */
+/** Any program may start a command among its words, as in `flock f ./x`, `watch 'bash x'` or `op run -- make`. */
 function handedOn(call: Invocation): Step[] {
-  const at = call.args.lastIndexOf('--');
-  const isRunner = call.args.slice(0, at).some((arg) => arg === 'run' || arg === 'exec') || /env$/.test(call.program);
-  if (at < 0 || !isRunner) return [];
-  return stepsOfCommand(withWords(call, call.args.slice(at + 1))).filter(({ kind }) => kind === 'run');
+  const from = call.args.indexOf('--');
+  const starts = (arg: Arg, i: number): boolean => {
+    const [word = ''] = arg?.split(' ') ?? [];
+    if (i < from || word === '.') return false;
+    const stats = word.includes('/') ? statOf(pathOf(word, call.cwd) ?? '') : undefined;
+    return stats ? stats.isFile() && (stats.mode & 0o111) !== 0 : word === 'cd' || translatorOf(word) !== undefined;
+  };
+  const at = doingOf(call.program) === 'unknown' ? call.args.findIndex(starts) : -1;
+  const first = call.args[at];
+  if (!first) return [];
+  if (first.includes(' ')) return call.runsIn(first, call.cwd);
+  return call.translate(withWords(call, call.args.slice(at))).filter(({ kind }) => kind === 'run');
 }

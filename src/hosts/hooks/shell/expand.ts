@@ -92,7 +92,7 @@ function valueOfPart(part: WordPart, setting: Setting, quoted: boolean): Arg {
   if (part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted') return part.value;
   if (part.type === 'DoubleQuoted') return joined(part.parts, setting, true);
   const { cwd, variables } = setting;
-  const name = /^\$\{?(\w+)\}?$/.exec(part.text)?.[1] ?? '';
+  const name = /^\$\{?(\w+)(?::?\?[^}]*)?\}?$/.exec(part.text)?.[1] ?? '';
   if (name === 'PWD' || part.text === '$(pwd)') return cwd;
   if (part.text === '$(git rev-parse --show-toplevel)') return cwd && topOf(cwd);
   if (!variables?.has(name)) return INHERITED.has(name) ? process.env[name] : undefined;

@@ -18,19 +18,23 @@ export const find: Translate = (call) => {
   if (at < 0) return [];
   const found = foundBy({ ...call, args: call.args.slice(0, at) });
   if (call.args[at] === '-delete') return found ?? [doing('unknown', call)];
-  const words = call.args.slice(at + 1).filter((arg) => !/^(?:\{\}|;|\+)$/.test(arg ?? ''));
-  return handing({ ...call, found }, words);
+  const words = call.args.slice(at + 1).filter((arg) => arg !== ';' && arg !== '+');
+  return handing({ ...call, found }, words, '{}');
 };
 
 export const xargs: Translate = (call) => {
   const at = call.args.findIndex((arg, i) => !arg?.startsWith('-') && !XARGS_VALUED.test(call.args[i - 1] ?? ''));
-  return at < 0 ? [] : handing(call, call.args.slice(at));
+  const mark = /-I ?(\S+)/.exec(call.args.slice(0, at).join(' '))?.[1];
+  return at < 0 ? [] : handing(call, call.args.slice(at), mark ?? '{}');
 };
 
-/** The program gets one more word, which may be any file. */
-function handing(call: Invocation, words: readonly Arg[]): Step[] {
+/** The program gets a word that may be any file, in place of the `mark` or else at the end. */
+function handing(call: Invocation, words: readonly Arg[], mark: string): Step[] {
   if (words[0] === 'rm' && call.found) return [...call.found];
-  const inner = withWords({ ...call, input: [] }, [...words.filter((word) => word !== '{}'), undefined]);
+  const given = words.map((word) => (word?.includes(mark) ? undefined : word));
+  // Where the file is itself the program, it is as if a shell ran it.
+  const whole = given[0] ? given : ['sh', ...given];
+  const inner = withWords({ ...call, input: [] }, given.includes(undefined) ? whole : [...whole, undefined]);
   return /^(?:cat|head|tail|nl)$/.test(inner.program) ? [] : call.translate(inner);
 }
 

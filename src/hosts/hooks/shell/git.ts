@@ -7,6 +7,7 @@ import { shapeOf, topOf } from './expand.js';
 import { move, remove } from './files.js';
 import { type Arg, known, type Parsed, parseArgs, pathOf, pathsOf } from './words.js';
 
+const LOG_VALUED = ['-n', '--max-count', '--author', '--grep', '--since', '--until', '--skip', '-S', '-G'];
 const VALUED: Readonly<Record<string, readonly string[]>> = {
   commit: ['-m', '--message', '-F', '--file', '-C', '-c', '--author', '--date', '--fixup', '--squash', '--trailer'],
   checkout: ['-b', '-B', '--orphan'],
@@ -16,7 +17,9 @@ const VALUED: Readonly<Record<string, readonly string[]>> = {
   merge: ['-m', '-s', '-X', '-F'],
   stash: ['-m', '--message'],
   clean: ['-e', '--exclude'],
-  log: ['-n', '--max-count', '--author', '--grep', '--since', '--until', '--skip', '-S', '-G'],
+  log: LOG_VALUED,
+  show: LOG_VALUED,
+  diff: LOG_VALUED,
   tag: ['-m', '-F'],
   worktree: ['-b', '-B', '--reason'],
 };
@@ -29,7 +32,7 @@ const INERT = new Set(
    reflog remote rev-list rev-parse shortlog show-ref version`.split(/\s+/),
 );
 
-/** What `git ARGS` shows or does. It is `undefined` if the repository cannot be told. */
+/** What `git ARGS` shows or does. It is `undefined` if the repository cannot be told, or it writes to a file of its own. */
 export function gitStepsOf(args: readonly Arg[], cwd: Arg, end?: number): Step[] | undefined {
   const left = [...args];
   let folder = cwd;
@@ -42,6 +45,7 @@ export function gitStepsOf(args: readonly Arg[], cwd: Arg, end?: number): Step[]
   const name = left.shift();
   if (folder === undefined || name === undefined) return undefined;
   const parsed = parseArgs(left, Object.hasOwn(VALUED, name) ? VALUED[name] : []);
+  if (parsed.has('--output') || (name === 'config' && parsed.has('-f', '--file'))) return undefined;
   const look = lookOf(name, parsed);
   if (name === 'grep') return [{ kind: 'search', folder, files: [] }];
   if (look) {
@@ -123,7 +127,8 @@ function takenBy(name: string, { has, operands, paths }: Parsed, command: Comman
   if (name === 'commit') return { paths: or(operands, has('-a', '--all')), untracked: false };
   if (command?.name !== 'stash-push' || /^(?:create|store)$/.test(operands[0] ?? '')) return undefined;
   const given = paths ?? (operands[0] === 'push' ? operands.slice(1) : []);
-  return { paths: or(given, true), untracked: has('-u', '--include-untracked', '-a', '--all') };
+  const all = given.length === 0 && !has('-k', '--keep-index', '-p', '--patch', '-S', '--staged');
+  return { paths: or(given, true), untracked: has('-u', '--include-untracked', '-a', '--all'), all };
 }
 
 /** An option at the end overrules `--force`, but neither a `+` before a branch nor `--mirror`. */

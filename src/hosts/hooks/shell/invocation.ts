@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Doing } from '../../../core/resources/file/author.js';
 import type { Opaque, Step, Wipe } from '../steps.js';
+import { unwrapped } from './program.js';
 import { type Arg, pathsOf } from './words.js';
 
 /** One program of a command line, with its words expanded. */
@@ -21,6 +22,8 @@ export type Invocation = {
   readonly end?: number | undefined;
   /** Translates a program that it starts. */
   readonly translate: Translate;
+  /** The files that are run by a script that it runs. */
+  readonly runsIn: (text: string, cwd: Arg) => Step[];
 };
 
 export type Words = Pick<Invocation, 'word' | 'program' | 'args'>;
@@ -28,7 +31,8 @@ export type Words = Pick<Invocation, 'word' | 'program' | 'args'>;
 export type Translate = (call: Invocation) => Step[];
 
 /** The program that `call` starts with these words. */
-export function withWords(call: Invocation, [word = '', ...args]: readonly Arg[]): Invocation {
+export function withWords(call: Invocation, words: readonly Arg[]): Invocation {
+  const [word = '', ...args] = unwrapped(words);
   return { ...call, word, program: basename(word), args, plain: false, end: undefined };
 }
 

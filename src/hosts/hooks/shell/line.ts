@@ -1,15 +1,16 @@
 // Follows a command line through its lists, branches, loops and pipelines.
-import { type Command, type For, forEachChild, parse, type SyntaxNode, type WordPart } from 'unbash';
+import { type Command, type For, forEachChild, parse, type SyntaxNode } from 'unbash';
 import { type FileRead, isFileWrite, OPAQUE, onlyLooks, type Step } from '../steps.js';
 import { administered } from './administer.js';
 import { stepsOfCommand } from './commands.js';
 import { argsOf } from './expand.js';
 import { foundBy } from './find.js';
 import type { Invocation, Words } from './invocation.js';
+import { listedBy, runsOfUnknown } from './listed.js';
 import { filteredBy, passedOn, printed } from './output.js';
 import { movesGit, scriptIn, wordsOf } from './program.js';
 import { hidesOutput, inputOf, literalOutput, redirected, writesAnywhere } from './redirections.js';
-import { assign, move, type Shell } from './state.js';
+import { assign, move, type Shell, shellIn } from './state.js';
 import { type Arg, pathsOf } from './words.js';
 
 /** What a program gets from the one before it in a pipeline, or from a redirection. */
@@ -20,22 +21,16 @@ const DEEPEST = 4;
 const MOST_NESTED = 64;
 const MOST_ROUNDS = 50;
 const MOST_PROGRAMS = 8;
+const MOST_FOLLOWED = 16;
 const PROGRAM = /^(?!cd$)[\w.+-]{1,40}$/;
 /** They pass on too little of what git prints for it to count as shown. */
 const COUNTERS = new Set(['wc', 'grep', 'rg']);
+/** They pass on the start of it, where a log has the last commit. */
+const PAGERS = new Set(['head', 'cat', 'tee', 'nl', 'cut', 'less', 'more']);
 
 /** What a command line reads and writes, as far as that is clear without running it. */
 export function stepsOfLine(line: string, cwd: string, background: boolean): Step[] {
-  const shell = {
-    cwd,
-    variables: new Map(),
-    stack: [],
-    shown: true,
-    depth: 0,
-    filtered: [],
-    passed: [],
-    programs: new Set<string>(),
-  };
+  const shell = shellIn(cwd);
   const steps = stepsOfScript(line, shell);
   const programs = [...shell.programs].filter((name) => PROGRAM.test(name)).slice(0, MOST_PROGRAMS);
   return [{ kind: 'shell', line, folder: cwd, programs }, ...(background ? inBackground(steps) : steps)];
@@ -62,7 +57,7 @@ function walk(node: SyntaxNode, shell: Shell): Step[] {
     case 'Command':
       return pipeline([node], shell);
     case 'Pipeline':
-      return pipeline(node.commands, node.commands.length > 1 ? { ...shell } : shell);
+      return pipeline(node.commands, node.commands.length > 1 ? forPipeline(shell) : shell);
     case 'Statement':
       return node.background ? inBackground(walk(node.command, { ...shell })) : walk(node.command, shell);
     case 'Subshell':
@@ -88,20 +83,31 @@ function walk(node: SyntaxNode, shell: Shell): Step[] {
       return [];
     case 'Function':
     case 'Coproc':
-    case 'Word':
-      return [];
-    default: {
-      const steps: Step[] = [];
-      forEachChild(node, (child) => steps.push(...walk(child, shell)));
-      return steps;
-    }
+      return [OPAQUE];
+    // The commands inside `$(...)` run too, and nobody sees what they print.
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      if (!node.script || shell.depth >= DEEPEST) return [OPAQUE];
+      return walk(node.script, { ...shell, shown: false, depth: shell.depth + 1 }).filter((step) => !onlyLooks(step));
+    default:
+      return inside(node, shell);
   }
+}
+
+function inside(node: SyntaxNode, shell: Shell): Step[] {
+  const steps: Step[] = [];
+  forEachChild(node, (child) => steps.push(...walk(child, shell)));
+  return steps;
+}
+
+/** What a pipeline lists for the agent is not at hand for the commands after it. */
+function forPipeline(shell: Shell): Shell {
+  return { ...shell, listings: shell.shown ? [...shell.listings] : shell.listings };
 }
 
 /** What a branch sets may not have been set, and a condition in a loop picks out rounds that cannot be foretold. */
 function branches(node: SyntaxNode, shell: Shell): Step[] {
   const before = shell.variables;
-  shell.unsure ||= node.type !== 'AndOr' || node.operators.includes('||');
   if (shell.round) shell.variables = new Map(before).set(shell.round, undefined);
   const forget = (): void => {
     const same = ([name, value]: [string, Arg]): [string, Arg] => [
@@ -113,6 +119,7 @@ function branches(node: SyntaxNode, shell: Shell): Step[] {
   const steps: Step[] = [];
   forEachChild(node, (child) => {
     steps.push(...walk(child, shell));
+    shell.unsure ||= node.type !== 'AndOr' || node.operators.includes('||');
     // A command after `&&` runs only if those before it did.
     if (node.type !== 'AndOr') forget();
   });
@@ -122,14 +129,17 @@ function branches(node: SyntaxNode, shell: Shell): Step[] {
 
 /** Only the outermost loop is followed round by round, which bounds the work. */
 function loop({ name, wordlist, body }: For, shell: Shell): Step[] {
-  const values = shell.depth === 0 ? (wordlist?.flatMap((word) => argsOf(word, shell)) ?? []) : [];
+  const substitutions = wordlist?.flatMap((word) => walk(word, shell)) ?? [];
+  const values = wordlist?.flatMap((word) => argsOf(word, shell)) ?? [];
+  const isFollowed = shell.depth === 0 && values.length > 0 && values.length <= MOST_ROUNDS;
+  if (!isFollowed) shell.listings.push({ program: 'echo', args: values, cwd: shell.cwd });
   const inner = { ...shell, depth: shell.depth + 1, round: shell.round ?? name.value };
-  const steps = (values.length > 0 && values.length <= MOST_ROUNDS ? values : [undefined]).flatMap((value) => {
+  const steps = (isFollowed ? values : [undefined]).flatMap((value) => {
     inner.variables = new Map(inner.variables).set(name.value, value);
     return walk(body, inner);
   });
   Object.assign(shell, inner, { depth: shell.depth, round: shell.round });
-  return steps;
+  return [...substitutions, ...steps];
 }
 
 /** A job in the background goes on after the call, so what it leaves in a file is never known. */
@@ -156,18 +166,19 @@ function pipeline(commands: readonly SyntaxNode[], shell: Shell): Step[] {
     const words = wordsOf(node, setting);
     if (words) shell.programs.add(words.program);
     const hidden = hidesOutput(node.redirects);
-    const inner = { ...setting, shown: false, depth: setting.depth + 1, passed: [] };
-    const substitutions = substituted(node, inner);
+    const inner = { ...setting, passed: [] };
+    const substitutions = inside(node, inner);
     const input = [...passed, ...pathsOf(inputOf(node, setting), setting.cwd), ...inner.passed];
     passed = hidden ? [] : passedOn(words, input, setting.cwd);
     const reads = words && printed(words, node, setting, flowing);
     flowing = hidden ? [] : (reads ?? []);
-    if (words && COUNTERS.has(words.program)) steps = steps.map(unshown);
+    if (words && !PAGERS.has(words.program)) steps = steps.map((step) => filtered(step, words.program));
     steps.push(...substitutions);
     const own = watched(reads ? [] : run(node, words, shell, { input, found }), node.redirects, setting);
     found = words?.program === 'find' ? foundBy({ ...words, cwd: shell.cwd }) : undefined;
     steps.push(...own.filter((step) => (shell.shown && !hidden) || !/^(?:git-read|read|search)$/.test(step.kind)));
     steps.push(...redirected(node.redirects, setting, literalOutput(node, setting)));
+    if (words && (commands.length > 1 || !shell.shown)) shell.listings.push({ ...words, cwd: setting.cwd });
     if (hidden) shell.filtered.push(...filteredBy(node, words, input, setting));
   }
   shell.passed.push(...passed);
@@ -180,54 +191,54 @@ function watched(steps: Step[], redirects: Command['redirects'], shell: Shell): 
   return isWatched || !writesAnywhere(redirects, shell) ? steps : [...steps, { kind: 'opaque', folder: shell.cwd }];
 }
 
-/** The commands inside `$(...)` run too, and nobody sees what they print. */
-function substituted({ prefix, args, redirects }: Command, inner: Shell): Step[] {
-  const within = (parts: readonly WordPart[] = []): Step[] =>
-    parts.flatMap((part) => {
-      if (part.type === 'DoubleQuoted') return within(part.parts);
-      if (part.type !== 'CommandExpansion' && part.type !== 'ProcessSubstitution') return [];
-      return part.script && inner.depth <= DEEPEST ? walk(part.script, { ...inner }) : [OPAQUE];
-    });
-  const targets = redirects.flatMap((to) => (to.type === 'HereDoc' ? [] : (to.target ?? [])));
-  return [...prefix, ...args, ...targets].flatMap((part) => {
-    const word = part.type === 'Assignment' ? part.value : part;
-    return word?.type === 'Word' ? within(word.parts).filter((step) => !onlyLooks(step)) : [];
-  });
-}
-
 /** A look that shows nothing still dates a repository that the agent knew nothing of. */
-function unshown(step: Step): Step {
-  return step.kind === 'git-read' ? { kind: 'git-read', folder: step.folder } : step;
+function filtered(step: Step, program: string): Step {
+  if (step.kind !== 'git-read') return step;
+  return COUNTERS.has(program) ? { kind: 'git-read', folder: step.folder } : { ...step, tip: false };
 }
 
 function run(node: Command, words: Words | undefined, shell: Shell, fed: Fed): Step[] {
   assign(node, words, shell);
-  if (!words) return node.name && !(node.name.text === 'env' && node.args.length === 0) ? [OPAQUE] : [];
+  if (!node.name || (node.name.text === 'env' && node.args.length === 0)) return [];
+  if (!words) return [...shell.listings.flatMap(listedBy), OPAQUE];
   const { program } = words;
   if (program === 'cd' || program === 'pushd' || program === 'popd') {
     move(words, shell);
     return [];
   }
   if (program === 'git' && movesGit(node)) return [OPAQUE];
-  const script = scriptIn(words);
-  if (script !== undefined) {
-    const inner = { ...shell, variables: new Map(), round: undefined, depth: shell.depth + 1 };
-    const steps = stepsOfScript(script, inner);
-    if (program === 'eval') shell.cwd = inner.cwd;
-    return steps;
-  }
-  const command = administered(words);
-  if (command) return [{ kind: 'administer', command }];
   const plain = !shell.unsure && shell.depth === 0 && shell.shown && node.prefix.length === 0;
-  const steps = stepsOfCommand({
+  const steps = stepsOfProgram(shell, {
     ...words,
     ...fed,
     cwd: shell.cwd,
-    plain: plain && node.name?.text === program,
+    plain: plain && node.name.text === program,
     end: shell.depth === 0 ? node.args.at(-1)?.end : undefined,
-    translate: stepsOfCommand,
+    translate: (call) => stepsOfProgram(shell, call),
+    runsIn: (text, cwd) => runsIn(text, cwd, shell),
   });
   return steps.map((step) =>
     step.kind === 'alter' && shell.filtered.includes(`${step.from}\0${step.path}`) ? { ...step, kind: 'amend' } : step,
   );
+}
+
+/** For a program that the line starts, or that another program starts. */
+function stepsOfProgram(shell: Shell, call: Invocation): Step[] {
+  const script = scriptIn(call);
+  if (script !== undefined) {
+    const inner = { ...shell, variables: new Map(), round: undefined, depth: shell.depth + 1 };
+    const steps = stepsOfScript(script, inner);
+    if (call.program === 'eval') shell.cwd = inner.cwd;
+    return steps;
+  }
+  const command = administered(call);
+  return command
+    ? [{ kind: 'administer', command }]
+    : [...runsOfUnknown(call, shell.listings), ...stepsOfCommand(call)];
+}
+
+function runsIn(text: string, cwd: Arg, { followed, depth }: Shell): Step[] {
+  if (text === '' || followed.has(text) || followed.size >= MOST_FOLLOWED) return [];
+  followed.add(text);
+  return stepsOfScript(text, { ...shellIn(cwd), followed, depth: depth + 1 }).filter(({ kind }) => kind === 'run');
 }

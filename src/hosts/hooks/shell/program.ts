@@ -40,7 +40,7 @@ export function wordsOf(node: Command, setting: Setting): Words | undefined {
   return program ? { word: program, program: basename(program), args } : undefined;
 }
 
-function unwrapped(words: readonly Arg[]): readonly Arg[] {
+export function unwrapped(words: readonly Arg[]): readonly Arg[] {
   let at = 0;
   for (;;) {
     const [start, wrapper = ''] = [at, words[at]];

@@ -1,8 +1,10 @@
 // Programs that run or apply a file, and so rely on its being what the agent read.
-import { basename, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Doing } from '../../../core/resources/file/author.js';
 import type { Run, Step } from '../steps.js';
 import { doing, type Invocation, type Translate, withWords } from './invocation.js';
+import { packageScript, recipes, shellScript } from './scripts.js';
 import { type Arg, known, parseArgs, pathOf, pathsOf } from './words.js';
 
 const CHECKS =
@@ -19,7 +21,7 @@ const MIGRATES = /migrat|^(?:upgrade|up|update)$/;
 const MIGRATION = /[\\/](?:migrat\w*|alembic|changelog)[\\/]/;
 
 /** A name is all there is to go by: `lint:fix` and `mise run fmt` rewrite, and `run_tests.sh` checks. */
-function doingOf(name: string): Doing {
+export function doingOf(name: string): Doing {
   return REWRITES.test(name) && !/check|^test/.test(name) ? 'rewrites' : CHECKS.test(name) ? 'checks' : 'unknown';
 }
 
@@ -36,7 +38,9 @@ export function runsProgram(call: Invocation, script?: string): Step[] {
   const verbs = call.args.slice(0, 2).map((arg) => /^\w[\w:-]*$/.exec(arg ?? '')?.[0] ?? '');
   const does = doingOf([basename(script ?? call.program), ...verbs].join(' '));
   const relied =
-    script === undefined || TEST_FILE.test(basename(script)) ? [] : [...runs([script]), ...migrating(call)];
+    script === undefined || TEST_FILE.test(basename(script))
+      ? []
+      : [...runs([script]), ...migrating(call), ...call.runsIn(does === 'checks' ? '' : shellScript(script), call.cwd)];
   const forwards = known(call.args).some((arg) => RUNS_INPUT.test(arg));
   return [...relied, ...(forwards ? runs(call.input) : []), { ...doing(does, call), script }];
 }
@@ -45,7 +49,13 @@ export const interpreter: Translate = (call) => {
   const { program, args, cwd, input } = call;
   const at = args.findIndex((arg, i) => arg === '-' || !(arg?.startsWith('-') || VALUED.test(args[i - 1] ?? '')));
   const options = known(at < 0 ? args : args.slice(0, at));
-  if (options.at(-1) === '-m') return call.translate(withWords(call, args.slice(at)));
+  if (options.at(-1) === '-m') {
+    const path = args[at]?.replaceAll('.', '/');
+    const own = pathsOf([`${path}.py`, `${path}/__main__.py`], cwd).find(existsSync);
+    return own
+      ? runsProgram({ ...call, args: args.slice(at + 1) }, own)
+      : call.translate(withWords(call, args.slice(at)));
+  }
   const isShell = program.endsWith('sh');
   if (options.some((option) => (isShell ? /^-[a-z]*n/ : /^(?:-l|--check|--test|--version)$/).test(option)))
     return [doing('checks', call)];
@@ -84,7 +94,8 @@ export function migrating(call: Invocation): Run[] {
   return applies && call.cwd ? runs([call.cwd], MIGRATION) : [];
 }
 
-export function make(names: RegExp): Translate {
+/** `names` are those of its file, in the order that it tries them. */
+export function make(...names: string[]): Translate {
   return (call) => {
     const { options, operands, has } = parseArgs(call.args, ['-C', '-f', '-j']);
     const folder = pathOf(options.get('-C') ?? '.', call.cwd);
@@ -92,15 +103,10 @@ export function make(names: RegExp): Translate {
     const does = has('-n') ? 'checks' : (targets.find((each) => each !== 'checks') ?? targets[0] ?? 'unknown');
     const step = { ...doing(does, call), paths: [] };
     if (does === 'checks' || !folder) return [step];
-    if (has('-f')) return [...runs(pathsOf([options.get('-f')], folder)), step];
-    return [
-      {
-        kind: 'run',
-        path: folder,
-        only: { test: (path) => path === join(folder, names.exec(basename(path))?.[0] ?? '') },
-      },
-      step,
-    ];
+    const file = pathsOf(has('-f') ? [options.get('-f')] : names, folder)
+      .filter(existsSync)
+      .slice(0, 1);
+    return [...runs(file), ...recipes(file[0], operands).flatMap((text) => call.runsIn(text, folder)), step];
   };
 }
 
@@ -112,7 +118,8 @@ export const packageManager: Translate = (call) => {
   if (/\.[cm]?[jt]sx?$/.test(name)) return runsProgram({ ...call, args: [] }, pathOf(name, call.cwd));
   const does = call.args.some((arg) => /^(?:--fix|--write|-u)$/.test(arg ?? '')) ? 'rewrites' : doingOf(name);
   const manifest = does === 'checks' ? [] : pathsOf(['package.json'], call.cwd);
-  return [...manifest.map((path): Run => ({ kind: 'run', path, script: name })), doing(does, call)];
+  const own = manifest.map((path): Run => ({ kind: 'run', path, script: name }));
+  return [...own, ...call.runsIn(packageScript(manifest[0], name), call.cwd), doing(does, call)];
 };
 
 /** An option may be given more than once, as `-f a`, `-f=a` or `--file=a`. */

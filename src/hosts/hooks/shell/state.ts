@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import type { Command } from 'unbash';
 import { argOf } from './expand.js';
 import type { Words } from './invocation.js';
+import type { Listing } from './listed.js';
 import { type Arg, pathOf } from './words.js';
 
 /** A shell as it runs through a line. `shown` says that its output reaches the agent. */
@@ -18,11 +19,19 @@ export type Shell = {
   readonly filtered: string[];
   /** The files whose text the commands so far have printed, for a substitution around them. */
   readonly passed: string[];
+  readonly listings: Listing[];
+  /** The scripts that have been looked into for what they run. */
+  readonly followed: Set<string>;
   readonly programs: Set<string>;
   readonly depth: number;
   /** What comes now may be skipped though the line succeeds, or may run with another environment. */
   unsure?: boolean;
 };
+
+export function shellIn(cwd: Arg): Shell {
+  const found = { filtered: [], passed: [], listings: [], followed: new Set<string>(), programs: new Set<string>() };
+  return { cwd, variables: new Map(), stack: [], shown: true, depth: 0, ...found };
+}
 
 /** They may set any variable. */
 const SETTERS = new Set('read mapfile readarray getopts unset let eval source .'.split(' '));

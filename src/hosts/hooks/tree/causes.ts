@@ -1,6 +1,6 @@
-import type { Cause, Doing } from '../../../core/resources/file/author.js';
+import { type Cause, type Doing, isWithin } from '../../../core/resources/file/author.js';
 import { isFolder, realPathNow, statOf } from '../../../profiles/files/disk.js';
-import { type GitWrite, isFileWrite, type Step } from '../steps.js';
+import { type FileWrite, type GitWrite, isFileWrite, type Step } from '../steps.js';
 
 const PROGRAM = /^[\w.+-]{1,40}$/;
 
@@ -68,10 +68,19 @@ export type Named = {
 export async function namedIn(steps: readonly Step[]): Promise<Named> {
   const real = (pick: (step: Step) => readonly string[] | string | false | undefined): Promise<string[]> =>
     Promise.all(steps.flatMap((step) => pick(step) || []).map((path) => realPathNow(path)));
+  // As in `mv src old && rm -r old`.
+  const isRemoved = (from: string): boolean => {
+    const at = steps.findIndex((step) => step.kind === 'alter' && step.from === from);
+    const to = (steps[at] as FileWrite | undefined)?.path ?? '';
+    return steps.slice(at).some((step) => step.kind === 'delete' && !step.moves && isWithin(to, step.path));
+  };
   return {
     written: await real((step) => isFileWrite(step) && step.kind !== 'amend' && step.path),
-    moved: await real((step) => step.kind === 'delete' && step.moves && step.path),
-    scripts: await real((step) => (step.kind === 'opaque' ? step.script : step.kind === 'run' && step.path)),
+    moved: await real((step) => step.kind === 'delete' && step.moves && !isRemoved(step.path) && step.path),
+    // A word that names no file may be a password.
+    scripts: (await real((step) => (step.kind === 'opaque' ? step.script : step.kind === 'run' && step.path))).filter(
+      statOf,
+    ),
     live: await real((step) => step.kind === 'opaque' && step.live),
     checkouts: await real((step) => step.kind === 'git-write' && step.checkout),
   };

@@ -6,6 +6,7 @@ import {
   countIn,
   type Dialect,
   defined,
+  type HookEvent,
   pathAt,
   replacing,
   shellSteps,
@@ -28,9 +29,10 @@ const dialect: Dialect = {
     const name = payload.hook_event_name;
     const event = toolEvent(payload, name === 'BeforeTool' ? 'before' : name === 'AfterTool' ? 'after' : undefined);
     if (!event?.call) return undefined;
+    const session = firstIdOf(event);
     // An MCP server may give its tool the name of a built-in one.
-    if (isObject(payload.mcp_context)) return { ...event, call: { tool: 'mcp', args: {} } };
-    return { ...event, call: await withFoundPath(event.call, event.cwd) };
+    if (isObject(payload.mcp_context)) return { ...event, session, call: { tool: 'mcp', args: {} } };
+    return { ...event, session, call: await withFoundPath(event.call, event.cwd) };
   },
 
   async stepsOf({ tool, args }, cwd) {
@@ -101,6 +103,12 @@ export const gemini = {
     },
   },
 } satisfies Host;
+
+/** A session gets a new id whenever it falls back to another model. Its transcript keeps the first, and is named for it. */
+function firstIdOf({ session, transcript = '' }: HookEvent): string {
+  if (transcript.includes(session.slice(0, 8)) || !existsSync(transcript)) return session;
+  return /^\{\s*"sessionId":\s*"([\w-]+)"/.exec(readFileSync(transcript, 'latin1'))?.[1] ?? session;
+}
 
 function userSettings({ home, env, join }: Places): string {
   return join(env.GEMINI_CLI_HOME || home, SETTINGS);

@@ -192,6 +192,21 @@ test.each(['cat a', 'grep -n . a'])('%s in a Codex script clears a change only o
   expect(await write()).toBe('');
 });
 
+test('a Gemini session that falls back to another model, and so gets a new id, is held to its reads', async () => {
+  const { agent, person, home } = setting();
+  person.put('a', 'old\n');
+  await agent('gemini', { session: '837cb6f3-d560' }).read('a');
+  person.put('a', 'theirs\n');
+  home.put('session-837cb6f3.jsonl', '{"sessionId":"837cb6f3-d560"}\n');
+  const answer = await agent('gemini', { session: '2a70cdaf-67e2' }).hook({
+    hook_event_name: 'BeforeTool',
+    tool_name: 'run_shell_command',
+    tool_input: { command: 'echo mine > a' },
+    transcript_path: home.path('session-837cb6f3.jsonl'),
+  });
+  expect(answer).toContain('(stale)');
+});
+
 test("Gemini's edit by a short name is an edit of the file that it finds", async () => {
   const { agent, person } = setting();
   const gemini = agent('gemini');

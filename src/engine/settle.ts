@@ -52,7 +52,7 @@ export async function settle(write: Write): Promise<Changed | Ruling | undefined
     checked: memo.checked,
     showed: readBack.length > 0 ? followed.some(({ showed }) => showed) : undefined,
     before: memo.checked.flatMap(({ before }) => before ?? []),
-    changes: ofTargets.flatMap(({ changes }) => changes),
+    changes: (ofTargets.length > 0 ? ofTargets : followed).flatMap(({ changes }) => changes),
   };
   for (const shown of (await profile.wrote?.(call, outcome, context)) ?? []) await remember(shown, call, context);
   return conflict ?? rulingOf(write);

@@ -38,3 +38,14 @@ export function memoised<T>(compute: (name: string) => T): (name: string) => T {
     return answer;
   };
 }
+
+const COMMON = wordSet(`
+  about after also been before could does each every from have into more must once only other should some than that
+  their them then there these they this those until very were what when where which while will with would your`);
+
+/** The words of a text that say something, each by its stem: `nightly` and `nights` are both `night`. */
+export function stemsOf(text: string): Map<string, string> {
+  const said = text.toLowerCase().match(/\p{L}{4,}|\d[\d.:]*\d|\d/gu) ?? [];
+  const stemOf = (word: string): string => (/\d/.test(word) ? word : singular(word).slice(0, 5));
+  return new Map(said.filter((word) => !COMMON.has(word)).map((word) => [stemOf(word), word]));
+}

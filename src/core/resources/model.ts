@@ -161,6 +161,8 @@ export type OwnWrite = {
   readonly changes: readonly Difference[];
   /** It may not be showing yet, or its outcome is unknown. */
   readonly pending?: boolean | undefined;
+  /** The server took it, and no probe has shown it lagging. So a field that it set and that differs has been changed since. */
+  readonly landed?: boolean | undefined;
 };
 
 /** The states around the agent's own write. `isKnown` says whether other evidence has shown a difference. */

@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, own } from '../json.js';
 import { isPaging, roleOf } from '../lexicon/fields.js';
 import { isDate, isNumeric, termOf } from '../lexicon/terms.js';
-import { nounsIn } from '../lexicon/verbs.js';
+import { firstVerb, nounsIn } from '../lexicon/verbs.js';
 import { memoised, singular, wordSet, words } from '../lexicon/words.js';
 import { flatMap } from '../lists.js';
 import { isRequestId } from './noise.js';
@@ -43,6 +43,8 @@ export function isScalar(value: Json | undefined): boolean {
 const namingOf = memoised((field) => {
   const role = isRequestId(field) ? undefined : roleOf(field);
   if (role !== 'id' && role !== 'reference' && role !== 'name' && role !== 'other') return null;
+  // `event_type` and `task_start` hold a verb's word, which is no noun, and yet they do not name the event or the task.
+  if (role === 'other' && words(field).length > 1 && firstVerb(field) !== undefined) return null;
   const about = nounsIn(field);
   return { role, needs: about.length > 0 ? about.filter((noun) => roleOf(noun) !== 'name') : undefined };
 });
@@ -128,22 +130,36 @@ const BESIDE_RESULT = /^(?:messages|results?_?(?:info|meta|metadata))$/i;
 
 const isEnvelope = memoised((name): boolean => isPaging(name) || ENVELOPE.has(words(name)[0] ?? ''));
 
+/** In a listing, `filters` and `mailboxesSearched` tell how it was made. */
+const isOfSearch = memoised((key): boolean =>
+  words(key).some((word) => /^(?:searched|criteria|filters|facets|params|parameters)$/.test(word)),
+);
+
 const isGeneric = memoised((key): boolean => WRAPPERS.has(key.toLowerCase()));
 
 export function isWrapper(key: string, nouns: readonly string[]): boolean {
   return isGeneric(key) || nouns.includes(singular(words(key).at(-1) ?? ''));
 }
 
+/** What a read asked for: a `listing` by its verb, `many` by that or a plural, and the values that it gave. */
+export type Request = {
+  readonly nouns: readonly string[];
+  readonly listing: boolean;
+  readonly many: boolean;
+  readonly given: readonly Json[];
+};
+
 /** The keys that lead through envelopes such as `{ ok, data }` and `{ items, next_cursor }` to what was asked for. */
-export function pathToPayload(value: Json, nouns: readonly string[], listing: boolean): string[] {
+export function pathToPayload(value: Json, request: Request): string[] {
   if (!isObject(value)) return [];
+  const { nouns, listing, many, given } = request;
   const keys = Object.keys(value);
   const reports = typeof value.success === 'boolean' && keys.some((key) => isGeneric(key) && !isScalar(value[key]));
   // In `{ data: { id, … }, version: {…} }` the version and the tag are the server's.
   const isServers = (key: string): boolean =>
     isObject(value.version) && isObject(value.data) && /^(?:version|tag)$/.test(key);
   const isAround = (key: string): boolean => isEnvelope(key) || isServers(key) || (reports && BESIDE_RESULT.test(key));
-  const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key));
+  const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key) && !(listing && isOfSearch(key)));
   const [key] = bodies;
   if (key === undefined || bodies.length > 1) return [];
   const body = value[key] ?? null;
@@ -155,7 +171,12 @@ export function pathToPayload(value: Json, nouns: readonly string[], listing: bo
     keys.every((other) => other === key || isAround(other) || (isAlone && other === 'url'));
   // Beside a list, a status or a total belongs to a record, such as a basket, unless the list is a page.
   const bare = !isList(body) || !keys.some((other) => other === 'status' || other === 'total');
-  return paged || (wrapped && bare) ? [key, ...pathToPayload(body, nouns, listing)] : [];
+  // `{ queue: "mail", count: 2, jobs: […] }` only repeats the question beside its answer.
+  const echoes =
+    isList(body) &&
+    (many || typeof value.count === 'number') &&
+    keys.every((other) => other === key || isAround(other) || given.includes(value[other] ?? null));
+  return paged || ((wrapped || echoes) && bare) ? [key, ...pathToPayload(body, request)] : [];
 }
 
 /** The nouns for what stands under `key`, inside something that `outer` speaks of. */

@@ -61,6 +61,9 @@ export function useOf(write: WriteIntent, located: readonly string[] = []): Use 
     /^(?:mark|star|unstar|pin|unpin|flag|follow|unfollow)$/.test(verb) &&
     !words(call.tool).some((word) => meaningOfName(word) === 'state');
   if (marks && !meanings.includes('state')) return { action: 'remarks', sets: {} };
+  // With no known verb and nothing but ids, as in `retry_dlq {jobId}`, nothing is being set.
+  if (verb === '' && given.length > 0 && given.every(([name]) => roleOf(name) === 'reference'))
+    return { action: 'acts', sets };
   const moves =
     meanings.length === 0 ? !/^(?:move|rename)$/.test(verb) : meanings.includes('state') || !UPDATING.test(verb);
   const said = given.map(([name, value]) => (value === true ? name : String(value)));

@@ -5,7 +5,8 @@ import { nounsIn, verbOf } from '../../core/lexicon/verbs.js';
 import { memoised, singular, wordSet, words } from '../../core/lexicon/words.js';
 import { distinct } from '../../core/lists.js';
 import type { ParsedResult } from '../../core/results/parse.js';
-import { isMapOfRecords, type Path, pathToPayload } from '../../core/results/shape.js';
+import { isMapOfRecords, type Path, pathToPayload, type Request } from '../../core/results/shape.js';
+import { scalarsOf } from '../../core/values.js';
 import { type Argument, argumentsOf } from './arguments.js';
 import { Index, type Node, nodeOf, type Occurrence } from './occurrences.js';
 
@@ -37,7 +38,8 @@ export class IndexedResult {
     this.nouns = nounsOfRead(call);
     this.asked = askedBy(call);
     const listing = isListing(call);
-    this.index = new Index(payloadOf(parsed.value, this.nouns, listing), parsed.status === 'found', unfinished);
+    const request = { nouns: this.nouns, listing, many: asksForMany(call), given: scalarsOf(call.args) };
+    this.index = new Index(payloadOf(parsed.value, request), parsed.status === 'found', unfinished);
     this.payload = this.index.payload;
     this.occurrences = this.index.occurrences;
     const { node, ids } = this.payload;
@@ -55,9 +57,10 @@ export function indexResult(call: Call, parsed: ParsedResult, at: number): Index
   return new IndexedResult(call, parsed, at);
 }
 
-function payloadOf(value: Json, nouns: readonly string[], listing: boolean): Node {
+function payloadOf(value: Json, request: Request): Node {
+  const { nouns } = request;
   let payload = nodeOf(value, undefined, undefined, '', nouns);
-  for (const key of pathToPayload(value, nouns, listing))
+  for (const key of pathToPayload(value, request))
     payload = nodeOf(
       (payload.node as JsonObject)[key] ?? null,
       payload,

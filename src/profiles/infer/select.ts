@@ -5,7 +5,7 @@ import { isIdLike } from '../../core/lexicon/fields.js';
 import { meaningOfName } from '../../core/lexicon/meaning.js';
 import { termOf, timesIn } from '../../core/lexicon/terms.js';
 import { holding } from '../../core/resources/kinds/copy.js';
-import { isRival } from '../../core/resources/record/rivals.js';
+import { isRival, isTwin } from '../../core/resources/record/rivals.js';
 import { entriesOf, linesOf } from '../../core/results/lines.js';
 import { ANY, isScalar, locate, type Path } from '../../core/results/shape.js';
 import { pick, scalarsOf, someScalar } from '../../core/values.js';
@@ -13,11 +13,11 @@ import type { IndexedResult } from './indexed.js';
 import { blocksNaming } from './shapes/blocks.js';
 import { type Condition, mayMatch } from './shapes/filters.js';
 import { cellsIn, type Range } from './shapes/grid.js';
-import { phrasesOf } from './shapes/phrases.js';
+import { stillSaid } from './shapes/phrases.js';
 import { membersAt, valueAtPointer } from './shapes/positions.js';
 import { sectionOf } from './shapes/sections.js';
 import { overlapOf, type Slot, slotOfEntry } from './shapes/slots.js';
-import { inThread } from './shapes/threads.js';
+import { inThread, repliesIn } from './shapes/threads.js';
 import { totalsOf } from './shapes/totals.js';
 
 /** Paths start at the payload. A selector with none is about a line of a text. */
@@ -44,10 +44,14 @@ export type Selector =
       readonly nouns: readonly string[];
       readonly onlyCopies?: boolean;
     }
-  /** The messages that have a subject, by their ids. */
-  | { readonly by: 'thread'; readonly term: string }
+  /** The entries that say the same as one record. */
+  | { readonly by: 'twin'; readonly substance: JsonObject }
+  /** The messages that have a subject, or a sender. */
+  | { readonly by: 'thread'; readonly term: string; readonly sender?: string | undefined }
+  /** The texts of the conversation inside another part. */
+  | { readonly by: 'replies'; readonly of: Selector }
   | { readonly by: 'total'; readonly field: string }
-  | { readonly by: 'phrases'; readonly phrases: readonly string[] }
+  | { readonly by: 'phrases'; readonly phrases: readonly string[]; readonly echoed: readonly string[] }
   /** The entries with a name that starts with a serial number, as `adr-002-errors.md` does. */
   | { readonly by: 'serial'; readonly serial: string }
   | {
@@ -102,18 +106,22 @@ export function select(selector: Selector, result: IndexedResult): Json | undefi
     case 'rival':
       return recordsIn(result).flatMap((record) => rivalIn(record as JsonObject, selector));
     case 'thread':
-      return entriesIn(result).flatMap((entry) => inThread(entry, selector.term));
+      return entriesIn(result).flatMap((entry) => inThread(entry, selector.term, selector.sender));
+    case 'replies':
+      return repliesIn(select(selector.of, result) ?? null);
+    case 'twin':
+      return recordsIn(result).flatMap((record) =>
+        isTwin(selector.substance, record as JsonObject) ? [selector.substance] : [],
+      );
     case 'total':
       return [`${selector.field}: ${totalsOf(recordsIn(result)).get(selector.field) ?? 0}`];
     case 'blocks':
       return found
         ? blocksNaming(text ?? String(payload), selector.terms, selector.together, selector.relabels)
         : undefined;
-    case 'phrases': {
+    case 'phrases':
       // A source that is gone has not been contradicted.
-      const shown = phrasesOf(scalarsOf(payload).map(String));
-      return selector.phrases.filter((phrase) => !found || shown.has(phrase));
-    }
+      return found ? stillSaid(selector, scalarsOf(payload).map(String)) : [...selector.phrases, ...selector.echoed];
     case 'serial':
       return entriesIn(result).filter((entry) =>
         someScalar(entry, (value) =>
@@ -208,6 +216,13 @@ export function entriesIn({ parsed, payload, nouns, many }: IndexedResult): read
 function listsIn(value: Json | undefined, depth: number): (readonly Json[])[] {
   if (isList(value)) return [value];
   return isObject(value) && depth > 0 ? Object.values(value).flatMap((member) => listsIn(member, depth - 1)) : [];
+}
+
+/** A listing with no entry, or a text such as "No tasks were found". */
+export function showsNothing(result: IndexedResult): boolean {
+  const { node } = result.payload;
+  const saysNone = typeof node === 'string' && (/^no .*found\b/im.test(node) || /^no [\w ]{1,40}\.?$/i.test(node));
+  return saysNone || (result.many && entriesIn(result).length === 0);
 }
 
 export function recordsIn(result: IndexedResult): Json[] {

@@ -221,3 +221,57 @@ race('a write that a rate limit turned away in plain words', {
   write: ['delete_note', { id: 'N-1001' }],
   changes: [['someone gives it that title', 'stale', (note) => (note.title = 'New')]],
 });
+
+race('a write that could not be read back is still known', {
+  state: { doc: { id: 'D-1', title: 'One', status: 'draft' }, failing: false },
+  tools: (world) => ({
+    get_doc: takes(['id'], () => {
+      if (!world.failing) return world.doc;
+      world.failing = false;
+      throw new Error('503 Service Unavailable');
+    }),
+    update_doc: (args) => {
+      world.failing = args.status === 'blocked';
+      return Object.assign(world.doc, args) && 'saved';
+    },
+  }),
+  before: [
+    ['get_doc', { id: 'D-1' }],
+    ['update_doc', { id: 'D-1', title: 'First', status: 'open' }],
+    ['update_doc', { id: 'D-1', status: 'blocked' }],
+  ],
+  write: ['add_comment', { id: 'D-1', text: 'Waiting for the parts.' }],
+  changes: [['someone puts back what it wrote before', 'stale', ({ doc }) => (doc.status = 'open')]],
+});
+
+race('a write that lists the records which it changed', {
+  state: { 'a.md': 'tags: draft', 'b.md': 'tags: draft' },
+  tools: (notes) => ({
+    read_note: takes(['path'], ({ path }) => ({ path, content: notes[path] })),
+    rename_tag: () => {
+      for (const path in notes) notes[path] = 'tags:\n  - writing';
+      return { updated: Object.keys(notes).map((path) => ({ path, replacements: 1 })) };
+    },
+  }),
+  before: [
+    ['read_note', { path: 'a.md' }],
+    ['rename_tag', { old_tag: 'draft', new_tag: 'writing' }],
+  ],
+  write: ['delete_note', { path: 'a.md' }],
+  changes: [['someone adds to one of them', 'stale', (notes) => (notes['a.md'] += '\nKeep this.')]],
+});
+
+race("counts that the agent's own write has moved", {
+  state: { delayed: 2 },
+  tools: (counts) => ({
+    get_job_counts: ({ queue }) => ({ queue, ...counts }),
+    promote_job: () => counts.delayed-- && 'promoted',
+  }),
+  before: [
+    ['get_job_counts', { queue: 'mail' }],
+    ['promote_job', { jobId: 'J-1001' }],
+  ],
+  write: ['resume_queue', { queue: 'mail' }],
+  quiet: 'allowed',
+  changes: [],
+});

@@ -197,3 +197,33 @@ race('taking from the stock', {
     ['too little is left', 'stale', (all) => (all[0].stock = 4)],
   ],
 });
+
+race('a record whose type is that of its siblings', {
+  state: ['Paper mill', 'Ink works'].map((name) => ({ name, entityType: 'supplier', facts: ['Local'] })),
+  tools: (entities) => ({ list_entities: () => entities }),
+  before: [['list_entities', {}]],
+  write: ['put_entity', { name: 'Paper mill', entityType: 'supplier', facts: ['Local', 'Takes returns'] }],
+  changes: [
+    ['it changes', 'stale', (entities) => entities[0].facts.push('Closed')],
+    ['a sibling changes', 'rechecked', (entities) => entities[1].facts.push('Closed')],
+  ],
+});
+
+race('an end that slides with its stamp', {
+  state: { id: 'A-1001', state: 'firing', endsAt: '2031-03-04T10:00:00Z', updatedAt: '2031-03-04T09:00:00Z' },
+  tools: (alert) => ({ get_alert: () => alert }),
+  before: [['get_alert', { id: 'A-1001' }]],
+  write: ['acknowledge_alert', { id: 'A-1001' }],
+  changes: [
+    [
+      'it is sent again',
+      'rechecked',
+      (alert) => Object.assign(alert, { endsAt: '2031-03-04T10:05:00Z', updatedAt: '2031-03-04T09:05:00Z' }),
+    ],
+    [
+      'its end is moved',
+      'stale',
+      (alert) => Object.assign(alert, { endsAt: '2031-03-04T12:00:00Z', updatedAt: '2031-03-04T09:05:00Z' }),
+    ],
+  ],
+});

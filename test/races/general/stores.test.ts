@@ -201,3 +201,12 @@ race('a block that names its record', {
     ['another changes', 'allowed', (jobs) => (jobs[1].Image = 'reports:3')],
   ],
 });
+
+race('a command in a folder whose name has digits', {
+  state: { current: '1.5.0' },
+  tools: (links) => ({ read_command: () => `/srv/shop-2031:\nlrwxrwxrwx current -> releases/${links.current}\n` }),
+  before: [['read_command', { command: 'ls -l /srv/shop-2031' }]],
+  write: ['run_command', { command: 'cd /srv/shop-2031 && ln -sfn releases/1.4.0 current' }],
+  quiet: 'unlinked',
+  changes: [['a release is deployed', 'stale', (links) => (links.current = '1.5.1')]],
+});

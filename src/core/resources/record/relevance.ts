@@ -12,7 +12,7 @@ import {
   meaningOf,
   meaningOfName,
 } from '../../lexicon/meaning.js';
-import { isNumeric, termOf } from '../../lexicon/terms.js';
+import { isDate, isNumeric, termOf } from '../../lexicon/terms.js';
 import { isScalar, locate } from '../../results/shape.js';
 import { membersOf, scalarsOf } from '../../values.js';
 import type { RecordReliance } from '../kinds/record.js';
@@ -22,11 +22,12 @@ import { isHarmlessGrowth, isStepSafe } from './figures.js';
 
 /** The differences between two views of a record that conflict with a write. */
 export function conflicts(
-  found: readonly Difference[],
+  all: readonly Difference[],
   relies: RecordReliance,
   was: Json,
   now: Json,
 ): readonly Difference[] {
+  const found = all.filter((each) => !slidesWithStamp(each, all, relies));
   if (relies.members) {
     const [first = null] = isList(was) ? was : [];
     const inRecord = (each: Difference): boolean =>
@@ -94,6 +95,16 @@ export function mindsColumn(column: string, assigned: readonly string[]): boolea
   if (meaning === 'state' || assigned.some((name) => sameName(name, column))) return true;
   if (isMachineKept({ at: [column], was: 0, now: 1 })) return false;
   return mindsOtherField({ action: written.includes('state') ? 'acts' : 'updates' }, meaning, written);
+}
+
+/** An alert's `endsAt` is an hour after it was last sent, and so moves just as far as its `updatedAt` does. */
+function slidesWithStamp(time: Difference, all: readonly Difference[], { action }: RecordReliance): boolean {
+  const movedBy = ({ was, now }: Difference): number =>
+    isDate(String(was)) && isDate(String(now)) ? Date.parse(String(now)) - Date.parse(String(was)) : Number.NaN;
+  const isLease = /^(?:ends?|expir|valid|lease)/i.test(time.at.at(-1) ?? '') && action !== 'removes';
+  const isItsStamp = (each: Difference): boolean =>
+    isStamp(each) && each.at.slice(0, -1).join() === time.at.slice(0, -1).join();
+  return isLease && all.some((each) => isItsStamp(each) && Math.abs(movedBy(each) - movedBy(time)) < 1000);
 }
 
 /** One more guest does not stop a new time. */

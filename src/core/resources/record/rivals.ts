@@ -1,10 +1,10 @@
 // Whether another record takes the place that a write wants: its time, its seat or its name.
-import { isObject, type Json, type JsonObject } from '../../json.js';
+import { equal, isObject, type Json, type JsonObject } from '../../json.js';
 import { isBookkeeping, roleOf, sameName } from '../../lexicon/fields.js';
 import { meaningOfName } from '../../lexicon/meaning.js';
 import { isDate, termOf } from '../../lexicon/terms.js';
-import { singular, wordSet, words } from '../../lexicon/words.js';
-import { membersOf } from '../../values.js';
+import { singular, stemsOf, wordSet, words } from '../../lexicon/words.js';
+import { isEmpty, membersOf, pick } from '../../values.js';
 
 /** Things that hold a stretch of time. Two payments on one day do not stand in each other's way, and two of these do. */
 export const TIMED = [
@@ -23,6 +23,7 @@ export function isRival(ours: JsonObject, theirs: Json, nouns: readonly string[]
   const same = (field: Field): boolean => field.ours === field.theirs;
   if (fields.length > 1 && fields.every(same)) return true;
   if (onlyCopies) return false;
+  if (takesOnlyLink(fields) || (nouns.some((noun) => WORK.has(noun)) && fields.some(isReworded))) return true;
   const times = fields.filter(({ name, ours: value }) => isDate(value) && !/due|deadline|expir|birth/i.test(name));
   const names = fields.filter(({ name }) => roleOf(name) === 'name' || /^(?:seat|slot)/i.test(name));
   const links = fields.filter((field) => !times.includes(field) && !names.includes(field) && isLink(field));
@@ -37,6 +38,45 @@ export function isRival(ours: JsonObject, theirs: Json, nouns: readonly string[]
   return names.some(same) ? links.length === 0 || links.some(same) : links.length > 1 && links.every(same);
 }
 
+const WORK = wordSet('task todo issue ticket bug story card');
+
+/** "Email the receipt" is "Send a receipt by email". A title that only goes on, as "… for iOS" does, is another. */
+function isReworded({ name, ours, theirs }: Field): boolean {
+  if (!/^(?:title|name|subject)$/i.test(name) || ours.startsWith(theirs) || theirs.startsWith(ours)) return false;
+  const [few = [], more = []] = [ours, theirs]
+    .map((title) => [...stemsOf(title).keys()])
+    .sort((a, b) => a.length - b.length);
+  const sameOrder = more.filter((stem) => few.includes(stem)).join() === few.join();
+  return few.length > 1 && more.length - few.length < 2 && few.every((stem) => more.includes(stem)) && !sameOrder;
+}
+
+/** Many things may depend on a service, and only one owns it. */
+function takesOnlyLink(fields: readonly Field[]): boolean {
+  const same = (part: string): Field | undefined =>
+    fields.find(({ name, ours, theirs }) => partOfLink(name) === part && ours === theirs);
+  const type = same('type')?.ours ?? '';
+  return /^(?:own|manag|lead|led|assign|report)/.test(type) && !!same(/[_ ](?:by|to)$/.test(type) ? 'from' : 'to');
+}
+
+/** A server may take a link as `{source, target, type}`, and show it as `{from, to, relationType}`. */
+function partOfLink(name: string): string {
+  return name === 'source' ? 'from' : name === 'target' ? 'to' : /^relation_?(?:type)?$/i.test(name) ? 'type' : name;
+}
+
+/** What a record says, without what tells one copy of it from another: its id, its state, its dates and its counts. */
+export function substanceOf(record: JsonObject): JsonObject {
+  const says = (name: string): boolean =>
+    /^(?:caption|prose|contact)$/.test(meaningOfName(name)) || roleOf(name) === 'payload';
+  return pick(record, (name, value) => says(name) && Boolean(value) && !isEmpty(value));
+}
+
+/** Whether a record says the same as the one with this `substance`, or is of the same person. */
+export function isTwin(substance: JsonObject, record: JsonObject): boolean {
+  if (typeof substance.email === 'string') return substance.email.toLowerCase() === String(record.email).toLowerCase();
+  const shared = Object.keys(substance).filter((name) => Object.hasOwn(record, name));
+  return shared.length > 0 && shared.every((name) => equal(substance[name], record[name]));
+}
+
 function sharedFields(ours: JsonObject, theirs: JsonObject): Field[] {
   const plain = (value: Json | undefined): string | undefined =>
     termOf(value)
@@ -44,7 +84,7 @@ function sharedFields(ours: JsonObject, theirs: JsonObject): Field[] {
       .replace(/^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d).*/, '$1 $2');
   const members = membersOf(theirs);
   return Object.entries(ours).flatMap(([name, value]) => {
-    const [a, b] = [value, members.find(([key]) => sameName(key, name))?.[1]].map(plain);
+    const [a, b] = [value, members.find(([key]) => sameName(partOfLink(key), partOfLink(name)))?.[1]].map(plain);
     const counts = roleOf(name) !== 'id' && !isBookkeeping(name) && !/creat/i.test(name);
     return counts && a !== undefined && b !== undefined ? [{ name, ours: a, theirs: b }] : [];
   });

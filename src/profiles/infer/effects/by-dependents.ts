@@ -9,7 +9,7 @@ import { asksForMany, nounsOfRead } from '../indexed.js';
 import type { WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
 import { isStream } from '../named.js';
-import { recordsIn } from '../select.js';
+import { recordsIn, showsNothing } from '../select.js';
 import { totalsOf } from '../shapes/totals.js';
 import type { View } from './by-value.js';
 import { effectOn, type Inferred, onRecord, type Planning, placeOf } from './effect.js';
@@ -33,7 +33,9 @@ export function byChildren(reads: readonly Read[], planning: Planning): Inferred
   const ids = write.candidates.filter(({ name, holders }) => holders.length === 1 && isOwnId(name, write));
   const listings = reads.filter((read) => {
     const nouns = nounsOfRead(read.call);
-    if (!asksForMany(read.call) || isStream(write, nouns) || overlap(nouns, RECORDS_OF_CHANGE)) return false;
+    if (!asksForMany(read.call) || overlap(nouns, RECORDS_OF_CHANGE)) return false;
+    // A log that had lines goes on growing. One that was empty tells something when it no longer is.
+    if (isStream(write, nouns) && ![indexOf(read)].some((indexed) => indexed && showsNothing(indexed))) return false;
     // `remove_tracks {playlist_id}` is about some of the tracks, and relies on no other.
     const isAboutMembers = overlap(nouns.slice(-1), write.nouns);
     const isUnder = placeOf(read).some(
@@ -60,7 +62,7 @@ function isOwnId(name: string, write: WriteIntent, nouns = write.nouns): boolean
   );
 }
 
-/** A reply relies on the listing that showed its message gaining no other with that subject. */
+/** A reply relies on the listing that showed its message gaining no other with that subject, or from a sender that it was asked for. */
 export function byThread(reads: readonly Read[], views: readonly View[], planning: Planning): Inferred[] {
   const { write, mayProbe } = planning;
   if (write.verb !== 'reply' && write.verb !== 'forward') return [];
@@ -79,13 +81,29 @@ export function byThread(reads: readonly Read[], views: readonly View[], plannin
     const sought = indexed.asked.find(({ name }) => /quer|search|subject/i.test(name))?.term;
     const term = subject || sought;
     if (term === undefined) continue;
+    const sender = indexed.asked.find(({ name }) => /^(?:from|sender)/i.test(name))?.term;
     const changed = `${read.source.tool} now shows another message in the thread that this call answers`;
     const part = { relies: { kind: 'set', minds: 'gained' }, says: { changed }, after: 'read-back' } as const;
     return [
-      effectOn(read, { ...part, how: { guessed: true }, role: 'premise', select: { by: 'thread', term } }, planning),
+      effectOn(
+        read,
+        { ...part, how: { guessed: true }, role: 'premise', select: { by: 'thread', term, sender } },
+        planning,
+      ),
     ];
   }
   return [];
+}
+
+/** A reply, unlike a comment, answers what was last said in its record's own thread. */
+export function byReplies(views: readonly View[], planning: Planning): Inferred[] {
+  return (planning.write.verb === 'reply' ? views : []).flatMap(({ premise, read, effect: { probe, role } }) => {
+    if (role !== 'target' || !probe?.read || read.known.partial || !isObject(premise.resultNode.node)) return [];
+    const changed = `${read.source.tool} now shows another message in the thread that this call answers`;
+    const part = { relies: { kind: 'set', minds: 'gained' }, says: { changed }, how: { guessed: true } } as const;
+    const select = { by: 'replies', of: probe.select } as const;
+    return [effectOn(read, { ...part, role: 'premise', term: premise.matchedValue, select }, planning)];
+  });
 }
 
 /** An invoice for 350, after a listing whose amounts add up to 350, relies on that sum. */

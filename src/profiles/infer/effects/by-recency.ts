@@ -4,7 +4,7 @@ import { isList, isObject, stringify } from '../../../core/json.js';
 import { isContainer, isIdLike, roleOf } from '../../../core/lexicon/fields.js';
 import { isWrittenBy } from '../../../core/lexicon/meaning.js';
 import { isDistinctive, isSmallInteger, timesIn } from '../../../core/lexicon/terms.js';
-import { wordSet, words } from '../../../core/lexicon/words.js';
+import { wordSet } from '../../../core/lexicon/words.js';
 import { keyOf, overlap } from '../../../core/results/shape.js';
 import { type Use, useOf } from '../action.js';
 import { asksForMany, type IndexedResult, nounsOfRead, pathOf, TYPE } from '../indexed.js';
@@ -12,20 +12,16 @@ import { nounsOfArgument, type WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
 import { entriesIn, recordsIn, select } from '../select.js';
 import { commandOf, namesRemoved, sharePath } from '../shapes/commands.js';
-import { effectOn, type Inferred, isElsewhere, onRecord, type Planning } from './effect.js';
+import { effectOn, type Inferred, isElsewhere, isOutdatedSummary, onRecord, type Planning } from './effect.js';
 
 const MOST_READS = 4;
 /** Reads of these tell of the server itself, and move with every call. */
 const OF_SERVER = wordSet('connection health usage quota');
-const SUMMARIES = wordSet('count aggregate stats statistics summary totals overview');
 
 export function byRecency(reads: readonly Read[], planning: Planning): Inferred[] {
   const { write, mayProbe } = planning;
   // A snapshot's name says what comes back, and nothing of what is lost.
   const ids = restoresAll(write) ? [] : idsOf(write);
-  // Nothing in a total says whether the agent's own later write moved it.
-  const isOutdated = ({ call, known }: Read): boolean =>
-    words(call.tool).some((word) => SUMMARIES.has(word)) && planning.writes.some(({ at }) => at > known.at);
   const isOfServer = ({ call }: Read): boolean =>
     nounsOfRead(call).some((noun) => OF_SERVER.has(noun) && !write.nouns.includes(noun));
   const candidates = reads.filter(
@@ -34,7 +30,7 @@ export function byRecency(reads: readonly Read[], planning: Planning): Inferred[
       !isOfServer(read) &&
       !read.known.partial &&
       !isElsewhere(read, write) &&
-      !isOutdated(read),
+      !isOutdatedSummary(read, planning),
   );
   const effects: Inferred[] = [];
   // A command that names a file which was read is about that read, and not about the log that was read beside it.

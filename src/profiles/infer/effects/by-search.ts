@@ -11,7 +11,7 @@ import { membersOf, scalarsOf } from '../../../core/values.js';
 import { asksForMany } from '../indexed.js';
 import { fieldsOf, type WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
-import { entriesIn } from '../select.js';
+import { entriesIn, showsNothing } from '../select.js';
 import { filterOf, mayMatch } from '../shapes/filters.js';
 import type { View } from './by-value.js';
 import { effectOn, type Inferred, isElsewhere, type Planning } from './effect.js';
@@ -27,10 +27,7 @@ export function byEmptyLookUp(reads: readonly Read[], views: readonly View[], pl
     const [asked, ...others] = indexed?.asked ?? [];
     if (!indexed || !asked || others.length > 0 || planning.writes.some(({ at }) => at > read.known.at)) return false;
     const isNamed = held.has(asked.term) && !planning.write.terms.has(asked.term) && !isSmallInteger(asked.term);
-    const isEmpty = indexed.many
-      ? entriesIn(indexed).length === 0
-      : /^no .*found\b/im.test(String(indexed.payload.node));
-    return isNamed && isIdLike(asked.name) && !isContainer(asked.name) && isEmpty;
+    return isNamed && isIdLike(asked.name) && !isContainer(asked.name) && showsNothing(indexed);
   });
   const part = {
     role: 'premise',

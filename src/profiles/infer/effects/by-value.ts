@@ -118,9 +118,14 @@ function targetsAmong(all: readonly Premise[], write: WriteIntent): readonly Pre
   const isOwnId = (name: string): boolean =>
     roleOf(name) === 'id' || (isIdLike(name) && overlap(nounsOfArgument(name, write), write.nouns));
   const records = all.filter(({ kind }) => kind !== 'copied' && kind !== 'exists' && kind !== 'parent');
+  // An empty listing of a queue is not what a write to a job of that queue changes.
+  const isEmptyHolder = ({ kind, argument }: Premise): boolean =>
+    kind === 'absent' &&
+    isContainer(argument?.name ?? '') &&
+    records.some((other) => other.kind !== 'absent' && !isContainer(other.argument?.name ?? ''));
   const own = records.filter(
     (each) =>
-      isNamed(each) ||
+      (isNamed(each) && !isEmptyHolder(each)) ||
       isOwnId(each.argument?.name ?? '') ||
       (write.nouns.length === 0 && !isContainer(each.argument?.name ?? '')),
   );

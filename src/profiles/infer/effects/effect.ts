@@ -3,6 +3,7 @@ import { type Call, RESOURCE_READ } from '../../../core/call.js';
 import type { Json } from '../../../core/json.js';
 import { isContainer, isIdLike, roleOf, sameName } from '../../../core/lexicon/fields.js';
 import { isDate, isSmallInteger, termOf } from '../../../core/lexicon/terms.js';
+import { wordSet, words } from '../../../core/lexicon/words.js';
 import { clip } from '../../../core/printable.js';
 import type { RecordReliance } from '../../../core/resources/kinds/record.js';
 import type { Reliance } from '../../../core/resources/kinds.js';
@@ -185,4 +186,11 @@ export function isSamePlace(read: Read, write: WriteIntent): boolean {
   return (
     place.some(({ term }) => write.terms.has(term)) || overlap(nounsOfRead(read.call), write.nouns) || ours.length === 0
   );
+}
+
+const SUMMARIES = wordSet('count counts aggregate stats statistics summary totals overview');
+
+/** Nothing in a total says whether the agent's own later write moved it. */
+export function isOutdatedSummary({ call, known }: Read, { writes }: Planning): boolean {
+  return words(call.tool).some((word) => SUMMARIES.has(word)) && writes.some(({ at }) => at > known.at);
 }

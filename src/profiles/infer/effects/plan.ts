@@ -1,10 +1,10 @@
 // Finds a write's premises: by its shape, then by shared values, and failing those by recency.
-import { isObject } from '../../../core/json.js';
+import { isObject, type Json, stringify } from '../../../core/json.js';
 import { isBookkeeping, isContainer, roleOf } from '../../../core/lexicon/fields.js';
 import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import { isAbsent } from '../../../core/resources/model.js';
 import { locate } from '../../../core/results/shape.js';
-import { membersOf } from '../../../core/values.js';
+import { membersOf, scalarsOf } from '../../../core/values.js';
 import type { Reason } from '../../../core/verdict.js';
 import type { Plan } from '../../../engine/profile.js';
 import { useOf } from '../action.js';
@@ -12,12 +12,12 @@ import { isReading } from '../classify.js';
 import { namingReads } from '../getters.js';
 import { nounsOfRead } from '../indexed.js';
 import { startsAfresh } from '../intent.js';
-import type { Read } from '../memory/read.js';
+import { indexOf, type Read } from '../memory/read.js';
 import { isStream } from '../named.js';
 import { isNamed } from '../premise.js';
 import { property } from '../schema.js';
 import { isTimeOfChange, versionArgOf, versionIn } from '../versions.js';
-import { byChildren, byThread, byTotal } from './by-dependents.js';
+import { byChildren, byReplies, byThread, byTotal } from './by-dependents.js';
 import { byDigest } from './by-digest.js';
 import { byFreeName, bySlot } from './by-free-place.js';
 import { byDottedId, byInnerIds } from './by-inner-ids.js';
@@ -27,8 +27,9 @@ import { byRecency } from './by-recency.js';
 import { byRival } from './by-rival.js';
 import { byEmptyLookUp, bySearch } from './by-search.js';
 import { byShape } from './by-shape.js';
+import { byTwin } from './by-twin.js';
 import { byValue, type View } from './by-value.js';
-import { type Inferred, type Planning, placeOf } from './effect.js';
+import { type Inferred, isOutdatedSummary, type Planning, placeOf } from './effect.js';
 import { linkedTo } from './linked.js';
 import { locksOfWrite } from './locks.js';
 
@@ -44,7 +45,9 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   if (isReading(write.verb)) return { effects: [], locks: locksOfWrite(context.server, write, [], [], []) };
   const everything = [...reads, ...latest.filter((read) => !reads.some(({ resource }) => resource === read.resource))];
   const shaped = byShape(reads, planning);
-  const rest = reads.filter((read) => !shaped.claimed.includes(read));
+  const rest = reads.filter(
+    (read) => !shaped.claimed.includes(read) && !(isOnlyFigures(read) && isOutdatedSummary(read, planning)),
+  );
   const views = await byValue(rest, planning);
   const found = [
     ...shaped.effects,
@@ -67,18 +70,12 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
     found.push(
       ...byChildren(everything, planning),
       ...byThread(everything, views, planning),
+      ...byReplies(views, planning),
       ...byTotal(latest, planning),
     );
   const adds = write.effect === 'adds' || action === 'remarks' || write.verb === 'export';
   const falls = onUnlinked === 'check' ? adds || !isLinked() : onUnlinked === 'writes' && !adds && !isLinked();
-  const unjudged = latest.filter(
-    (read) =>
-      !shaped.claimed.includes(read) &&
-      !found.some(
-        ({ resource, relies }) =>
-          resource.startsWith(read.resource) && (relies.kind === 'record' || relies.kind === 'copy'),
-      ),
-  );
+  const unjudged = latest.filter((read) => !shaped.claimed.includes(read) && !found.some((each) => judges(each, read)));
   const recent = falls ? byRecency(unjudged, planning) : [];
   const isRelied = (read: Read): boolean =>
     [...found, ...recent].some(({ resource, relies }) => resource.startsWith(read.resource) && relies.kind !== 'copy');
@@ -94,6 +91,7 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
     found.push(
       ...byQuotes(
         latest.filter((read) => !isRelied(read) && !showsTarget(read)),
+        views,
         planning,
       ),
     );
@@ -116,6 +114,19 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   };
 }
 
+/** A read may have been made only for a value that the write copies, but not for one that it was itself given. */
+function judges({ resource, relies }: Inferred, read: Read): boolean {
+  const isSource = relies.kind === 'copy' && !stringify(read.call.args).includes(relies.term);
+  return resource.startsWith(read.resource) && (relies.kind === 'record' || isSource);
+}
+
+/** `{queue: "mail", waiting: 2, failed: 0}`, where an order's summary also has its state. */
+function isOnlyFigures(read: Read): boolean {
+  const indexed = indexOf(read);
+  const isAsked = (value: Json): boolean => indexed?.asked.some(({ term }) => term === value) === true;
+  return !!indexed && scalarsOf(indexed.payload.node).every((value) => typeof value === 'number' || isAsked(value));
+}
+
 /** The premises in reads that were made to check something, such as that a name is free or a thing unused. */
 function byChecks(
   latest: readonly Read[],
@@ -131,6 +142,7 @@ function byChecks(
   return [
     ...bySearch(searches ? latest.filter((read) => !isJudged(read)) : [], planning),
     ...(action === 'removes' || action === 'acts' ? byEmptyLookUp(latest, views, planning) : []),
+    ...(action === 'removes' || action === 'acts' ? byTwin(latest, views, planning) : []),
     ...(action === 'adds' ? byMention(latest, named, planning) : []),
     ...(found.some(({ probe }) => probe?.select.by === 'slot') ? [] : byRival(latest, views, planning)),
   ];

@@ -83,6 +83,7 @@ export function ownWriteOf(
           ),
     changes: outcome.changes.slice(0, 256),
     pending,
+    landed: answer !== undefined && outcome.showed !== false,
   };
   const reads = targets.map(({ effect }) => effect.resource.replace(/#.*/, ''));
   const value: Omit<PastWrite, 'at'> = {

@@ -150,6 +150,16 @@ async function quirks(play: Play): Promise<void> {
       script(`text((${run('cat a.txt')}).output);`),
       play.claim('one that is printed does', script(overwrite), () => play.has('a.txt', 'mine\n')),
     ]);
+    const amend = `text(${run('git commit --amend -m reworded')});`;
+    const tip = (): string => stage.repository.sh('git log -1 --format=%s');
+    const commit = (): string => stage.repository.sh('git commit -qam theirs');
+    await play.session([
+      tools.sh('git status'),
+      { ...script(`${run('git log -3')};`), first: commit },
+      play.refused('stale', 'nor does a `git log` that is not printed', script(amend), () => tip() === 'theirs'),
+      script(`text(${run('git log -3')});`),
+      play.claim('and one that is printed does', script(amend), () => tip() === 'reworded'),
+    ]);
   }
   if (play.name === 'gemini') {
     stage.project.put('src/deep/u.txt', LIST);

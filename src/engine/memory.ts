@@ -13,7 +13,12 @@ type Facts = Omit<Known, 'value' | 'text' | 'at' | 'tool'> & { readonly format: 
 type Stored = Observation<Facts, Pick<State, 'value' | 'text'>>;
 
 /** `shownAt` is for a state that the scope's own write has changed since it was read. */
-export function remember(shown: Shown, call: Call, context: ProfileContext, shownAt = shown.shownAt): Promise<void> {
+export function remember(
+  shown: Shown,
+  call: Call,
+  context: Pick<ProfileContext, 'knowledge' | 'at'>,
+  shownAt = shown.shownAt,
+): Promise<void> {
   const { resource, source = call, keys, alsoAccept, earlier, at = context.at } = shown;
   if (shown.state === FORGOTTEN) return context.knowledge.forget(resource);
   const { digest, value, text, version, partial, notes } = shown.state;

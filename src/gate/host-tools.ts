@@ -45,7 +45,7 @@ export type HostCall = {
 type Suspended = { readonly write: Established } | { readonly read: Prepared };
 
 /** Marks a scope that has had its parent's observations. */
-const PARENT = 'agent://parent';
+export const PARENT = 'agent://parent';
 
 const unreachable = (): Promise<never> => Promise.reject(new Error("a host's tools cannot be called by the guard"));
 const NO_LINK: Link = { probe: unreachable, request: unreachable };

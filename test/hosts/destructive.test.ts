@@ -111,8 +111,8 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
   const manifest = (ship, version) =>
     JSON.stringify({ version, scripts: { ship: 'npm run push', push: ship, dev: 'x', go: 'sh go.sh' } });
   for (const name of names) person.put(name, '# first\n');
-  person.put('all.sh', 'set -e\r\nsh all.sh\r\npython3 job.py\r\n');
-  person.put('justfile', 'up: x\n  @./go.sh\n\nother:\n  ls\n');
+  person.put('all.sh', 'set -e\r\nsh all.sh\r\ncd "$(cd "$(dirname "$0")" && pwd)"\r\npython3 job.py\r\n');
+  person.put('justfile', 'up: x\n  ls\nx:\n  @./go.sh\n\nother:\n  ls\n');
   sh('chmod +x go.sh');
   person.put('package.json', manifest('staging', 1));
   await a.sh(`cat package.json ${names.join(' ')}`);
@@ -152,7 +152,9 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     "git ls-files -o '*.yaml' | xargs -I% sh -c 'kubectl apply -f %'",
     'for f in $(ls g*.sh); do "./$f"; done',
     'find . -name go.sh | while read f; do bash "$f"; done',
-    'npm run go',
+    'parallel -j 2 bash ::: x.sh go.sh',
+    'wrangler d1 execute shop --file=db/migrations/1.sql',
+    'cd src && npm --prefix .. run go',
     'just up',
     'sh all.sh',
   ])
@@ -164,7 +166,7 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     'cd infra && terraform plan',
     'cat go.sh | wc -l | bash; ssh web tee x < go.sh; python3 count.py "$(cat go.sh)"',
     'make test; npm run dev; npm install; just other',
-    'flock lock shellcheck ./go.sh; code ./go.sh; ssh web ./go.sh; wrap job.py',
+    'flock lock shellcheck ./go.sh; code ./go.sh; ssh web ./go.sh; wrap job.py; turbo run lint job.py',
     'ls *.sh | xargs wc -l; ls | head; bash "$OTHER"; find . -name all.py -exec python3 {} +',
   ])
     expect.soft((await a.begin('sh', command)).refusal, command).toBeUndefined();

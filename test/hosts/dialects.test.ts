@@ -2,7 +2,9 @@ import { appendFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { copilot } from '../../src/hosts/copilot.js';
 import { qwen } from '../../src/hosts/qwen.js';
-import { setting, shell } from './host.js';
+import { needProgram } from '../support/programs.js';
+import { setting } from './host.js';
+import { project } from './project.js';
 
 // The payloads of Copilot CLI, Qwen Code and Codex are those that the real ones send. Cursor's and VS Code's follow their documentation.
 
@@ -159,36 +161,41 @@ describe('a fork', () => {
   });
 });
 
-test.each(['cat a', 'grep -n . a'])('%s in a Codex script clears a change only once it is printed', async (line) => {
-  const { agent, person, home } = setting();
-  const codex = agent('codex');
+test.for([
+  ['cat a', 'echo \'say "theirs"\' > a', 'echo mine > a'],
+  ['grep -n . a', 'echo \'say "theirs"\' > a', 'echo mine > a'],
+  ['git log -2', 'git commit --allow-empty -m theirs', 'git commit --amend -m mine'],
+  ['git status', 'git switch -c theirs', 'git commit -m mine'],
+])('%s in a Codex script clears a change only once it is printed', async ([line, change, act], context) => {
+  needProgram(context, 'git');
+  const { a: codex, person, home, sh } = project({ host: 'codex' });
   const transcript_path = home.path('rollout.jsonl');
   const event = (name, command) => ({
     hook_event_name: name,
     tool_name: 'Bash',
     tool_input: { command },
     tool_use_id: `exec-${command}`,
-    tool_response: shell(person, line).output,
+    tool_response: sh(line),
     transcript_path,
   });
-  const cat = async () => {
+  const look = async () => {
     for (const name of ['PreToolUse', 'PostToolUse']) await codex.hook(event(name, line));
   };
   const ends = (text) => {
     const payload = { type: 'custom_tool_call_output', output: [{ text: 'Script completed' }, { text }] };
     appendFileSync(transcript_path, `${JSON.stringify({ payload })}\n`);
   };
-  const write = () => codex.hook(event('PreToolUse', 'echo mine > a'));
+  const write = () => codex.hook(event('PreToolUse', act));
   home.put('rollout.jsonl', '');
   person.put('a', 'old\n');
-  await cat();
-  person.put('a', 'say "theirs"\n');
-  await cat();
+  await look();
+  sh(change);
+  await look();
   expect(await write()).toContain('(stale)');
-  ends('stillso refused this call (stale): | + say "theirs"');
+  ends(`stillso refused this call (stale): ${sh(line)}`);
   expect(await write()).toContain('(stale)');
-  await cat();
-  ends(JSON.stringify({ exit_code: 0, output: shell(person, line).output }));
+  await look();
+  ends(JSON.stringify({ exit_code: 0, output: sh(line) }));
   expect(await write()).toBe('');
 });
 

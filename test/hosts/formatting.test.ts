@@ -22,6 +22,8 @@ test.each([
   ['an added line is gone', 'a\ntheirs\n', 'b\n', true],
   ['it is still there', 'a\ntheirs\n', 'b\ntheirs\n', false],
   ['it is formatted', "a\ncall('x', y)\n", 'a\ncall(\n  "x",\n  y,\n);\n', false],
+  ['a repeated line is gone', 'a\na\n', 'a\n', true],
+  ['it is still there, beside a new one', 'a\na\n', 'a\nb\na\n', false],
   ['a removed line is back', '', 'a\n', true],
 ])('%s', (_, copy, left, expected) => {
   expect(isLost({ copy, seen: 'a\n', known: [], left: [left] })).toBe(expected);

@@ -30,7 +30,7 @@ test('kubectl: a changed spec refuses under any spelling, a status does not, and
   await a.sh('kubectl get deploy web -n shop');
   set(web(2, 2));
   expect((await a.begin('sh', 'kubectl -n shop delete deployment/web')).refusal).toBeUndefined();
-  set(web(7, 2));
+  set({ ...web(7, 2), name: 'NAME' });
   await a.sh('kubectl get deploy web -n shop');
   expect((await a.begin('sh', 'kubectl delete deploy web')).refusal).toBeUndefined();
   expect((await a.sh('kubectl apply -f web.yaml')).refusal).toContain('+ spec.replicas: 7');

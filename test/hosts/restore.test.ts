@@ -90,6 +90,34 @@ test('nothing is told of what the agent staged or unpacked itself', async () => 
     expect([command, await a.sh(command)]).toEqual([command, { note: undefined, forPerson: undefined }]);
 });
 
+test('what an aborted merge takes away is told only if a person has worked on it', async () => {
+  const { a, sh, save, program } = project();
+  program('reset', 'git reset -q --hard');
+  sh(`git switch -qc topic; sed -i s/10/30/ src/app.js; echo more | tee -a src/other.js new.js; git add -A; git commit -qm topic
+    git switch -q main; sed -i s/10/20/ src/app.js; git commit -qam main`);
+  await a.read('src/app.js');
+  await a.sh('git merge topic');
+  expect(await a.sh('git merge --abort')).toEqual({ note: undefined, forPerson: undefined });
+  await a.sh('git merge topic');
+  save();
+  expect((await a.sh('reset')).note).toMatch(/in \S+app\.js\. A copy/);
+});
+
+test('work that one line moves and then removes is told', async () => {
+  const { a, save } = project();
+  save();
+  expect((await a.sh('mv src old && rm -r old')).note).toMatch(/src\/app\.js.*stillso restore/);
+});
+
+test('no word of a command line is stored for being taken for a file, and no secret behind a link', async () => {
+  const { a, home, person, sh } = project();
+  person.put('data/dev', 'KEY=hush\n');
+  sh('ln -s data/dev .env');
+  await a.read('.env');
+  await a.begin('sh', "mongosh mongodb://jo:hush@localhost; go run . hush; ksh -c 'echo hush'; git diff -S hush");
+  expect(filesIn(home).filter((name) => home.get(name).includes('hush'))).toEqual([]);
+});
+
 test('nothing is told of output that the agent made, edited and then replaced', async () => {
   const { a } = project();
   await a.sh('seq 100 120 > numbers.txt');

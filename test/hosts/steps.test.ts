@@ -91,6 +91,10 @@ test.each(['git status | wc -l', 'git status -s | grep x', 'git diff --quiet', '
   (line) => expect(stepsOf(line)[0]).toEqual({ kind: 'git-read', folder: '/p' }),
 );
 
+test('a log shows the last commit only if its start is passed on', () => {
+  expect(['git log | head', 'git log | tail'].map((line) => stepsOf(line)[0].tip)).toEqual([true, false]);
+});
+
 test('no command line makes it throw', () => {
   const word = fc.constantFrom(
     ...'git cat sed cd rm mv tee for in do done a=1 $a * xargs popd - -- -n -i -C > >> < << | & && ; ( ) { } " $( ` \n a constructor 1'.split(

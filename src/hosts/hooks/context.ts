@@ -1,6 +1,7 @@
 import type { Limits } from '../../config/limits.js';
 import type { ServerSettings } from '../../config/schema.js';
 import type { Knowledge } from '../../core/observation.js';
+import type { Shown } from '../../core/resources/model.js';
 import type { Dialect } from './dialect.js';
 
 /** What the profile of one call may use besides its own scope's knowledge. */
@@ -14,6 +15,10 @@ export type HookContext = Pick<ServerSettings, 'ignore' | 'pairs'> & {
   readonly parent: Knowledge | undefined;
   /** What all agents share: who last wrote each file. */
   readonly shared: Knowledge;
+  /** In a script, it takes what the call's output shows, to become knowledge once the script has printed that. */
+  readonly oncePrinted?: ((shown: readonly Shown[], output: string) => Promise<void>) | undefined;
+  /** When it was started, if it is a sub-agent. */
+  startedAt(): Promise<number | undefined>;
   /** Whether the host runs hooks of the user's after its tools. */
   hasAfterHooks(): boolean;
   /** Whether a push may be changed before it runs. */

@@ -128,7 +128,13 @@ export async function settleWrite(
   const unseen = kind === 'edit' && writing.became?.author !== 'agent' ? writing.became : undefined;
   const kept = after ?? known;
   if (unseen && now && kept)
-    return showFile(draft, place, withNotes(kept, { became: { ...unseen, digest: now.digest } }));
+    return showFile(
+      draft,
+      place,
+      withNotes(kept, {
+        became: { ...unseen, digest: now.digest, isMerge: unseen.isMerge && now.digest === expected },
+      }),
+    );
 
   const differs = after && now?.digest !== expected && now?.digest !== after.digest;
   const author =

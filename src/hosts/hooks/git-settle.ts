@@ -37,11 +37,15 @@ export async function settleGit(
     const touches = scripted ? OWN_PARTS : memo.touches;
     const after = { ...state, refs: ownRefs(before, state, output) };
     const { seen } = await recall(draft, repository);
-    showParts(
-      draft,
-      repository,
-      changedFrom(seen, learnedFrom({ ...memo, touches }, seen, before, after, state, isError)),
-    );
+    const learned = (looks: GitMemo['looks']): Seen =>
+      learnedFrom({ ...memo, touches, looks }, seen, before, after, state, isError);
+    const sure = learned(hook.oncePrinted ? [] : memo.looks);
+    showParts(draft, repository, changedFrom(seen, sure));
+    if (hook.oncePrinted) {
+      const later = new Draft(draft.call, draft.context);
+      showParts(later, repository, changedFrom({ ...seen, ...sure }, learned(memo.looks)));
+      await hook.oncePrinted(later.shown, output);
+    }
     if (scripted && !memo.touches.includes('head') && before.head.branch !== after.head.branch)
       remarks.forAgent.push(
         `stillso: after this call, ${oneLine(after.head.branch, 100) || 'no branch'} is checked out.`,

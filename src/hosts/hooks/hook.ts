@@ -3,7 +3,7 @@ import { type Call, textOf } from '../../core/call.js';
 import { messageOf } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { recordHookCaller } from '../../gate/hook-callers.js';
-import { type HostCall, HostTools } from '../../gate/host-tools.js';
+import { type HostCall, HostTools, PARENT } from '../../gate/host-tools.js';
 import { tidy } from '../../gate/upkeep.js';
 import { clientName } from '../../platform/client-name.js';
 import { digestOf } from '../../platform/digest.js';
@@ -130,6 +130,7 @@ async function answerCall(
     return {};
   }
 
+  const scripts = dialect.printedIn && (await import('./script-reads.js'));
   const context: HookContext = {
     dialect,
     limits,
@@ -139,11 +140,12 @@ async function answerCall(
     agent: who.hint,
     parent: who.parentHint === undefined ? undefined : gate.knowledgeOf(who.parentHint),
     shared: gate.knowledgeOf(ALL_AGENTS),
+    oncePrinted: scripts?.deferrer(event, store, who.hint),
+    startedAt: async () => (await gate.knowledgeOf(who.hint).get(PARENT))?.at,
     hasAfterHooks: () => hooks.formats === true || hasAfterHooks(hooks, cwd),
     mayAmendPush: () => dialect.amends && policy.observe !== true && !hasPushRule(hooks, cwd),
   };
   const agent = { ...who, client: clientName(host, cwd) };
-  const scripts = dialect.printedIn && (await import('./script-reads.js'));
   const steps = withFolder(
     (await scripts?.withoutUnprinted(given, event, { gate, store, agent, context })) ?? given,
     cwd,

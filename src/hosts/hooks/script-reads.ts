@@ -1,7 +1,12 @@
-// A model that calls its tools from a script sees only what the script prints. So a script's read or search of a file
+// A model that calls its tools from a script sees only what the script prints. So a script's look at something
 // that someone has changed counts only once the transcript shows that it was printed.
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import type { Json } from '../../core/json.js';
+import type { Shown } from '../../core/resources/model.js';
+import { remember } from '../../engine/memory.js';
 import type { HostCall, HostTools } from '../../gate/host-tools.js';
+import { stamp } from '../../platform/clock.js';
+import { sha256 } from '../../platform/digest.js';
 import { findHookState, putHookState, takeHookState } from '../../store/hook-state.js';
 import { type Store, StoreError } from '../../store/store.js';
 import type { HookContext } from './context.js';
@@ -12,8 +17,15 @@ import type { FileRead, Search, Step } from './steps.js';
 import { touchesOf } from './touches.js';
 import { wouldClear } from './would-clear.js';
 
-/** `from` is the length that the transcript had at the first of the reads. */
-type Waiting = { readonly reads: readonly (FileRead | Search)[]; readonly from: number };
+/** What a command showed, with the digests of the first words of its output. */
+type Look = { readonly shown: readonly Shown[]; readonly words: readonly string[] };
+
+/** `from` is the length that the transcript had at the first of them. */
+type Waiting = {
+  readonly reads: readonly (FileRead | Search)[];
+  readonly looks?: readonly Look[];
+  readonly from: number;
+};
 
 type Reader = {
   readonly gate: HostTools;
@@ -23,6 +35,44 @@ type Reader = {
 };
 
 const MOST_WAITING = 200;
+/** A host cuts the middle out of a long output. */
+const MOST_WORDS = 40;
+
+export function deferrer({ transcript, inScript }: HookEvent, store: Store, agent: string): HookContext['oncePrinted'] {
+  if (!inScript || !transcript || !existsSync(transcript)) return undefined;
+  return async (shown, output) => {
+    const words = wordsOf(output).slice(0, MOST_WORDS).map(markOf);
+    const at = stamp();
+    if (shown.length > 0)
+      await defer(store, agent, transcript, { looks: [{ shown: shown.map((it) => ({ ...it, at })), words }] });
+  };
+}
+
+function wordsOf(text: string): string[] {
+  return [...new Set(text.match(/\w+/g))];
+}
+
+function markOf(word: string): string {
+  return sha256(word).slice(0, 4);
+}
+
+function defer(
+  store: Store,
+  agent: string,
+  transcript: string,
+  { reads = [], looks = [] }: Partial<Waiting>,
+): Promise<void> {
+  const from = statSync(transcript).size;
+  return store.transaction(async (sql) => {
+    const earlier = (await findHookState(sql, keyOf(agent))) as Waiting | undefined;
+    const waiting: Waiting = {
+      from: earlier?.from ?? from,
+      reads: [...(earlier?.reads ?? []), ...reads].slice(-MOST_WAITING),
+      looks: [...(earlier?.looks ?? []), ...looks].slice(-MOST_WAITING),
+    };
+    await putHookState(sql, keyOf(agent), waiting as Json);
+  });
+}
 
 /** The steps of a call, less the reads that must wait. Those of earlier scripts are taken in first. */
 export async function withoutUnprinted(
@@ -53,15 +103,7 @@ async function deferReads(steps: readonly Step[], reader: Reader, transcript: st
       reads.push(step);
   }
   if (reads.length === 0) return steps;
-  const from = statSync(transcript).size;
-  await reader.store.transaction(async (sql) => {
-    const earlier = (await findHookState(sql, keyOf(reader))) as Waiting | undefined;
-    await putHookState(sql, keyOf(reader), {
-      from,
-      ...earlier,
-      reads: [...(earlier?.reads ?? []), ...reads].slice(-MOST_WAITING),
-    });
-  });
+  await defer(reader.store, reader.agent.hint, transcript, { reads });
   return steps
     .filter((step) => !reads.some((read) => read === step))
     .map((step) => (step.kind === 'search' ? { ...step, unprinted: true } : step));
@@ -69,12 +111,18 @@ async function deferReads(steps: readonly Step[], reader: Reader, transcript: st
 
 async function takeInPrinted(reader: Reader, transcript: string): Promise<void> {
   const { gate, store, agent, context } = reader;
-  const waiting = (await store.read((sql) => findHookState(sql, keyOf(reader)))) as Waiting | undefined;
+  const waiting = (await store.read((sql) => findHookState(sql, keyOf(agent.hint)))) as Waiting | undefined;
   if (!waiting) return;
   const records = readFileSync(transcript).toString('utf8', waiting.from).split('\n').map(objectIn);
   const output = context.dialect.printedIn?.(records);
   if (output === undefined) return;
-  await store.transaction((sql) => takeHookState(sql, keyOf(reader)));
+  await store.transaction((sql) => takeHookState(sql, keyOf(agent.hint)));
+  const printed = new Set(waiting.looks?.length ? wordsOf(output).map(markOf) : []);
+  const knowledge = gate.knowledgeOf(agent.hint);
+  // What the agent has learned since is newer, and stays.
+  for (const { shown } of waiting.looks?.filter(({ words }) => words.every((word) => printed.has(word))) ?? [])
+    for (const each of shown) await remember(each, { tool: 'exec', args: {} }, { knowledge, at: 0 });
+  if (waiting.reads.length === 0) return;
   const read: HostCall = {
     ...agent,
     id: () => 'printed',
@@ -86,6 +134,6 @@ async function takeInPrinted(reader: Reader, transcript: string): Promise<void> 
   await gate.after(read, { isError: false, output });
 }
 
-function keyOf({ agent }: Reader): string {
-  return `reads ${agent.hint}`;
+function keyOf(agent: string): string {
+  return `reads ${agent}`;
 }

@@ -16,7 +16,7 @@ export async function recordWriter(
 
 /** An agent's name is `HOST:SESSION`, and a sub-agent's `HOST:SESSION/ID`. */
 export async function writerOf(
-  { shared, agent: reader }: HookContext,
+  { shared, agent: reader, startedAt }: HookContext,
   resource: string,
   digest: string,
   since = 0,
@@ -25,6 +25,9 @@ export async function writerOf(
   const last = found && found.at > since ? (found.facts as Facts) : undefined;
   if (last?.digest !== digest || last.agent === reader) return undefined;
   if (last.agent.startsWith(`${reader}/`)) return { name: 'your sub-agent', isSubAgent: true };
+  // A sub-agent takes over what the session did before it began, and not what others of it do meanwhile.
+  if (last.agent.startsWith(`${reader.split('/')[0]}/`) && (found?.at ?? 0) < ((await startedAt()) ?? 0))
+    return { name: 'an earlier sub-agent', isSubAgent: true };
   const [host, session = ''] = last.agent.split(/[:/]/);
   return { name: `another agent (${host}, session ${session.slice(0, 8)})`, isSubAgent: false };
 }

@@ -21,7 +21,9 @@ export type Appeared = {
   readonly now: string | undefined;
   readonly isNew: boolean;
   /** How it stands in git afterwards. */
-  readonly git: 'committed' | 'staged' | 'neither';
+  readonly git: 'committed' | 'staged' | 'conflict' | 'neither';
+  /** The call has put some file in conflict. */
+  readonly conflicts: boolean;
   /** The call runs it, and so names it without changing it. */
   readonly isRun: boolean;
   /** The agent has known it to have this content. */
@@ -29,7 +31,9 @@ export type Appeared = {
 };
 
 const MANIFEST =
-  /[\\/](?:package(?:-lock)?\.json|[\w.-]*\.lock[b]?|[\w-]*lock\.ya?ml|pnpm-workspace\.yaml|go\.(?:mod|sum|work)|Cargo\.toml|pyproject\.toml|requirements[\w.-]*\.txt|Pipfile|Gemfile|composer\.json|pubspec\.yaml|deno\.jsonc?|.*\.csproj)$/;
+  /[\\/](?:package\.json|pnpm-workspace\.yaml|go\.(?:mod|work)|Cargo\.toml|pyproject\.toml|requirements[\w.-]*\.txt|Pipfile|Gemfile|composer\.json|pubspec\.yaml|deno\.jsonc?|.*\.csproj)$/;
+const LOCK_FILE = /(?:[.-]lock(?:b|\.json|\.ya?ml|\.hcl)?|\.sum)$/;
+const GENERATED = /@generated|generated.*do not (?:edit|modify)/i;
 /** No one answers a permission prompt and saves a file within this time. */
 const NO_PROMPT_MS = 3000;
 const AFTER_HOOK_MS = 10_000;
@@ -46,7 +50,7 @@ export function authorOf(change: Appeared, causes: readonly Cause[], text: strin
   if (replacing.length > 0 || change.familiar || (isText && isReformatted(path, was, now)))
     return verdict('agent', replacing);
 
-  const programs = change.isRun ? [] : doing('unknown');
+  const programs = change.isRun ? [] : causes.filter(({ does, by }) => does === 'unknown' || by === 'git apply');
   // Words that only the call could have given the file name it as well as its name does.
   const mentioned = mentions(text, path) || (isText && hasNewWords(now, was) && !hasNewWords(now, was, text));
   const naming = [
@@ -54,9 +58,10 @@ export function authorOf(change: Appeared, causes: readonly Cause[], text: strin
     ...programs.filter((cause) => mentioned || given(cause)),
   ];
   const rewriting = doing('rewrites').filter(({ paths }) => paths.length === 0);
-  const installing = MANIFEST.test(path) ? doing('installs') : [];
+  const installing = MANIFEST.test(path) || LOCK_FILE.test(path) ? doing('installs') : [];
   const explaining = [...naming, ...rewriting, ...installing];
-  if (isNew) return verdict(naming.length > 0 ? 'agent' : 'likely', explaining);
+  const isMerge = isMerged(change, causes);
+  if (isNew) return { ...verdict(naming.length > 0 ? 'agent' : 'likely', explaining), isMerge };
   if (explaining.length > 0) {
     if (isText && !hasNewWords(now, was, text)) return verdict('agent', explaining);
     // In `prettier . && npm test`, new words come from a save during the test rather than from the formatter.
@@ -64,16 +69,32 @@ export function authorOf(change: Appeared, causes: readonly Cause[], text: strin
     return doubted ? verdict('uncertain', doing('checks')) : verdict('likely', explaining);
   }
 
+  // Any build or test may bring these up to date.
+  const builds = doing('checks', 'installs', 'unknown');
+  if (builds.length > 0 && (LOCK_FILE.test(path) || GENERATED.test(was?.slice(0, 500) ?? '')))
+    return verdict('likely', builds);
+  // A codemod picks its files by their ending, as in `glob('src/*.js')`.
+  const ending = /\.\w+$/.exec(path)?.[0];
+  if (ending && doing('checks').length === 0 && programs.length > 0 && new RegExp(`[*'"]\\${ending}['"]`).test(text))
+    return verdict('likely', programs);
+
   if (change.git === 'committed' && doing('integrates').length > 0) return verdict('uncertain', doing('integrates'));
   const inGit = {
     committed: doing('switches', 'unstashes', 'commits', 'unknown'),
     staged: doing('checks').length > 0 ? [] : doing('switches', 'integrates', 'unstashes'),
+    conflict: doing('switches', 'integrates', 'unstashes'),
     neither: doing('checks', 'unknown').length > 0 ? [] : doing('unstashes'),
   }[change.git];
-  if (inGit.length > 0) return verdict('likely', inGit);
+  if (inGit.length > 0) return { ...verdict('likely', inGit), isMerge };
   // A commit runs the repository's hooks, which fix what a linter finds.
   if (doing('commits').length > 0 && isText && !hasNewWords(now, was)) return verdict('likely', doing('commits'));
   return verdict('uncertain', doing('checks', 'unknown'));
+}
+
+/** Git begins no merge over staged work, and keeps a stash entry that conflicts. */
+function isMerged({ git, conflicts }: Appeared, causes: readonly Cause[]): true | undefined {
+  const merges = causes.some(({ does }) => does === 'integrates' || does === 'unstashes');
+  return (merges && conflicts && (git === 'conflict' || git === 'staged')) || undefined;
 }
 
 /** A file that is not as the agent's own write left it. `ms` is how long the call took, or how long after it this came. */

@@ -32,7 +32,7 @@ export function withoutLayout(text: string): string {
 
 /** In a command line, `\nfoo` holds the word `foo`. */
 function wordsOf(text: string): string[] {
-  return `${text} ${text.replace(/\\[a-z]/g, ' ')}`.toLowerCase().match(WORD) ?? [];
+  return `${text} ${text.replace(/\\(?:u[\da-f]{4}|[a-z])/g, ' ')}`.toLowerCase().match(WORD) ?? [];
 }
 
 function codeTokens(text: string): string[] {

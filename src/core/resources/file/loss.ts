@@ -44,8 +44,21 @@ export function isLost({ copy, seen, known, left }: Versions, share = 0): boolea
   const [isKnown, isLeft, inCopy] = [isIn([seen, ...known]), isIn(left), isIn([copy])];
   const unseen = linesOf(copy).filter((line) => !isKnown(line));
   if (unseen.filter((line) => !isLeft(line)).length > share * unseen.length) return true;
+  if (unseen.length === 0 && losesRepeats({ copy, seen, known, left }, share)) return true;
   const removed = linesOf(seen).filter((line) => isComplete(line) && !inCopy(line));
   return share === 0 && left.length > 0 && left.every((text) => removed.some(isIn([text])));
+}
+
+/** Where the copy has only lines that were seen, one that was repeated or moved is told by its place. */
+function losesRepeats({ copy, seen, known, left }: Versions, share: number): boolean {
+  const [lines, had, whole] = [linesOf(copy), new Set(linesOf(seen)), withoutLayout(copy)];
+  if (!lines.every((line) => had.has(line)) || left.some((text) => withoutLayout(text).includes(whole))) return false;
+  const notIn = (places: readonly number[], text: string): readonly number[] => {
+    const hunks = hunksBetween(linesOf(text), lines);
+    return places.filter((at) => hunks.some(({ now }) => now.from <= at && at < now.to));
+  };
+  const unseen = [seen, ...known].reduce(notIn, [...lines.keys()]);
+  return left.reduce(notIn, unseen).length > share * unseen.length;
 }
 
 /** A shorter line, such as `x`, is inside almost any text. */

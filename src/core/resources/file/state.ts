@@ -10,7 +10,13 @@ type Extent = 'whole' | 'part' | 'outside';
 export type Author = 'agent' | 'likely' | 'uncertain';
 
 /** A change that the agent has not seen. `by` is the program, or the sub-agent, that ran when it appeared. */
-export type Attributed = { readonly digest: string; readonly author: Author; readonly by: string };
+export type Attributed = {
+  readonly digest: string;
+  readonly author: Author;
+  readonly by: string;
+  /** Git made it from commits, and can make it again. */
+  readonly isMerge?: boolean | undefined;
+};
 
 export type FileNotes = {
   /** Present when the bytes were hashed. */

@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import type { Pair } from '../../../config/pair-schema.js';
 import { isWithin } from '../../../core/resources/file/author.js';
+import { hasNewWords } from '../../../core/resources/file/formatting.js';
 import { hideUnshown, readable, recover, shownLines } from '../../../core/resources/file/unshown.js';
 import { type Effect, FORGOTTEN, isState, type Probed, type State } from '../../../core/resources/model.js';
 import { comparing } from '../../../engine/comparing.js';
@@ -99,17 +100,28 @@ export async function settlePairs(
     const text = typeof now.value === 'string' ? now.value : undefined;
     const had =
       typeof known?.value === 'string' && text !== undefined ? recover(known.value, text).split('\n') : undefined;
-    const isShown = (line: string): boolean => output.includes(line.replace(/^[^\s:]*: /, '').trim());
-    // A table of names and ages does not show what changed, and so does not clear it. A patch does.
+    const isShown = (line: string): boolean => output.includes(valueIn(line));
+    // A table of names and counts does not show all that changed, and so does not clear it. A patch does.
     const news = had ? (text ?? '').split('\n').filter((line) => !had.includes(line)) : [];
-    if (role === 'looks' && news.length > 0 && !/^diff --git /m.test(output) && !news.some(isShown)) continue;
+    if (role === 'looks' && !/^diff --git /m.test(output) && hasNewWords(news.map(valueIn).join(' '), output)) continue;
     const shown = new Set([
       ...(text ?? '').split('\n').filter(isShown),
       ...shownLines(known?.value as string | undefined),
     ]);
     const state: State = { digest: now.digest, value: text && hideUnshown(text, shown), notes: { args, cwd } };
-    draft.add({ resource, state, keys: pairsOf(hook)[thing.pair]?.forgetAfterPush ? [CHANGED_BY_PUSH] : undefined });
+    const learned = {
+      resource,
+      state,
+      keys: pairsOf(hook)[thing.pair]?.forgetAfterPush ? [CHANGED_BY_PUSH] : undefined,
+    };
+    if (role === 'looks' && known && known.digest !== now.digest && hook.oncePrinted)
+      await hook.oncePrinted([learned], output);
+    else draft.add(learned);
   }
+}
+
+function valueIn(line: string): string {
+  return line.replace(/^[^\s:]*: /, '').trim();
 }
 
 /** The agent's own push changes its pull request. */

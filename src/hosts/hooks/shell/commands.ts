@@ -2,10 +2,20 @@
 import { statOf } from '../../../profiles/files/disk.js';
 import type { Step } from '../steps.js';
 import { copy, editInPlace, move, remove, replaceOperands, sed, synchronise, tee, toOption } from './files.js';
-import { find, xargs } from './find.js';
+import { find, parallel, xargs } from './find.js';
 import { gitStepsOf } from './git.js';
 import { doing, type Invocation, type Translate, withWords } from './invocation.js';
-import { applying, doingOf, interpreter, make, migrating, packageManager, runsFolder, runsProgram } from './runs.js';
+import {
+  appliedBy,
+  applying,
+  doingOf,
+  interpreter,
+  make,
+  migrating,
+  packageManager,
+  runsFolder,
+  runsProgram,
+} from './runs.js';
 import { type Arg, known, parseArgs, pathOf, pathsOf } from './words.js';
 
 const nothing: Translate = () => [];
@@ -65,6 +75,7 @@ const COMMANDS: Readonly<Record<string, Translate>> = {
   rsync: synchronise,
   find,
   xargs,
+  parallel,
   git: ({ args, cwd, end }) => gitStepsOf(args, cwd, end) ?? [doing('unknown', { program: 'git', args, cwd })],
   tee,
   truncate: replaceOperands('-s', '--size', '-r'),
@@ -161,9 +172,10 @@ function handedOn(call: Invocation): Step[] {
     const stats = word.includes('/') ? statOf(pathOf(word, call.cwd) ?? '') : undefined;
     return stats ? stats.isFile() && (stats.mode & 0o111) !== 0 : word === 'cd' || translatorOf(word) !== undefined;
   };
-  const at = doingOf(call.program) === 'unknown' ? call.args.findIndex(starts) : -1;
+  if (doingOf(call.program) !== 'unknown') return [];
+  const at = call.args.findIndex(starts);
   const first = call.args[at];
-  if (!first) return [];
+  if (!first) return appliedBy(call);
   if (first.includes(' ')) return call.runsIn(first, call.cwd);
   return call.translate(withWords(call, call.args.slice(at))).filter(({ kind }) => kind === 'run');
 }

@@ -4,14 +4,14 @@ import { isWithin } from '../../../core/resources/file/author.js';
 import type { Step, Wipe } from '../steps.js';
 import { shapeOf } from './expand.js';
 import { doing, type Invocation, type Translate, withWords } from './invocation.js';
-import { type Arg, known, pathOf } from './words.js';
+import { type Arg, known, pathOf, pathsOf } from './words.js';
 
 /** What `find` has come to: its path as `find` prints it, and how far below the start it lies. */
 type Entry = { readonly shown: string; readonly depth: number; readonly isFile: boolean };
 type Test = (entry: Entry) => boolean;
 
 const ACTION = /^-(?:delete|exec|execdir)$/;
-const XARGS_VALUED = /^-[InPdLsEa]$/;
+const XARGS_VALUED = /^-[IjnPdLsEa]$/;
 
 export const find: Translate = (call) => {
   const at = call.args.findIndex((arg) => ACTION.test(arg ?? ''));
@@ -26,6 +26,16 @@ export const xargs: Translate = (call) => {
   const at = call.args.findIndex((arg, i) => !arg?.startsWith('-') && !XARGS_VALUED.test(call.args[i - 1] ?? ''));
   const mark = /-I ?(\S+)/.exec(call.args.slice(0, at).join(' '))?.[1];
   return at < 0 ? [] : handing(call, call.args.slice(at), mark ?? '{}');
+};
+
+export const parallel: Translate = (call) => {
+  const at = call.args.indexOf(':::');
+  const each = xargs({
+    ...call,
+    args: at < 0 ? call.args : call.args.slice(0, at),
+    found: at < 0 ? call.found : pathsOf(call.args.slice(at + 1), call.cwd).map((folder) => ({ kind: 'wipe', folder })),
+  });
+  return [...each.filter(({ kind }) => kind === 'run'), doing('unknown', call)];
 };
 
 /** The program gets a word that may be any file, in place of the `mark` or else at the end. */

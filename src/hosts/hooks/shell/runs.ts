@@ -17,6 +17,9 @@ const VALUED = /^(?:-[a-z]*o|-[WXrI]|--(?:require|import|loader|env-file))$/;
 /** Among another program's words, as in `ssh host bash -s < x` or `docker exec -i db psql < x`. */
 const RUNS_INPUT =
   /(?:^|[\s/])(?:(?:ba|da|z|mongo)?sh|python[\d.]*|node|psql|mysql|mariadb|sqlite3|redis-cli|kubectl)(?:\s|$)/;
+const APPLIES = /^(?:apply|deploy|execute|run|start|submit)$/;
+const PACKAGE_OPTIONS = ['--prefix', '-C', '--dir', '--cwd', '--filter', '-w', '--workspace'];
+const SCRIPT = /\.(?:sql|ya?ml|toml|hcl|nomad|sh|py|rb|[cm]?[jt]s)$/;
 const MIGRATES = /migrat|^(?:upgrade|up|update)$/;
 const MIGRATION = /[\\/](?:migrat\w*|alembic|changelog)[\\/]/;
 
@@ -43,6 +46,15 @@ export function runsProgram(call: Invocation, script?: string): Step[] {
       : [...runs([script]), ...migrating(call), ...call.runsIn(does === 'checks' ? '' : shellScript(script), call.cwd)];
   const forwards = known(call.args).some((arg) => RUNS_INPUT.test(arg));
   return [...relied, ...(forwards ? runs(call.input) : []), { ...doing(does, call), script }];
+}
+
+/** The scripts and manifests that a program is given with a verb that says so, as in `nomad job run web.hcl`. */
+export function appliedBy(call: Invocation): Run[] {
+  const verbs = known(call.args).filter((arg) => /^[a-z][\w:-]*$/.test(arg));
+  const applies = verbs.some((verb) => APPLIES.test(verb)) && doingOf(verbs.join(' ')) === 'unknown';
+  return applies && !isRehearsal(call)
+    ? runs(doing('unknown', call).paths?.filter((path) => SCRIPT.test(path)) ?? [])
+    : [];
 }
 
 export const interpreter: Translate = (call) => {
@@ -111,15 +123,17 @@ export function make(...names: string[]): Translate {
 }
 
 export const packageManager: Translate = (call) => {
-  const [verb = 'install', next] = known(parseArgs(call.args, ['--prefix', '-C', '--filter', '-w']).operands);
+  const { operands, options } = parseArgs(call.args, PACKAGE_OPTIONS);
+  const [verb = 'install', next] = known(operands);
+  const folder = pathOf(PACKAGE_OPTIONS.map((name) => options.get(name)).find(Boolean) ?? '.', call.cwd);
   if (/^(?:i|install|ci|add|remove|rm|uninstall|update|up|upgrade|version|pkg|init|dedupe|audit|link)$/.test(verb))
     return [doing('installs', call)];
   const name = (/^(?:run|run-script|task)$/.test(verb) ? next : verb) ?? '';
   if (/\.[cm]?[jt]sx?$/.test(name)) return runsProgram({ ...call, args: [] }, pathOf(name, call.cwd));
   const does = call.args.some((arg) => /^(?:--fix|--write|-u)$/.test(arg ?? '')) ? 'rewrites' : doingOf(name);
-  const manifest = does === 'checks' ? [] : pathsOf(['package.json'], call.cwd);
+  const manifest = does === 'checks' ? [] : pathsOf(['package.json'], folder);
   const own = manifest.map((path): Run => ({ kind: 'run', path, script: name }));
-  return [...own, ...call.runsIn(packageScript(manifest[0], name), call.cwd), doing(does, call)];
+  return [...own, ...call.runsIn(packageScript(manifest[0], name), folder), doing(does, call)];
 };
 
 /** An option may be given more than once, as `-f a`, `-f=a` or `--file=a`. */

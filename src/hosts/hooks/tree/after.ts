@@ -120,7 +120,7 @@ export async function attribute(aftermath: Aftermath, lost: ReadonlySet<string>)
     const standing = moving.get(after) ?? (gone && !(known && change.standing === 'other') ? 'agent' : guess.standing);
     if (standing === 'other' || standing === 'output') continue;
     const author: Author = lessSure(standing === 'earlier' ? 'likely' : standing, guess.author);
-    const became = { digest: after, author, by: guess.by };
+    const became = { digest: after, author, by: guess.by, isMerge: standing === 'agent' ? guess.isMerge : undefined };
     if (author !== 'uncertain') written.push([pathToFileURL(path).href, after]);
     if (!known || memo.written.includes(path)) authors[path] = became;
     else await takeIn(path, known, became, aftermath);
@@ -140,7 +140,8 @@ async function guessAuthor(
   const { memo, snapshots, text } = aftermath;
   const [was, now] = closely ? [await stateBefore(change, aftermath), await look({ path })] : [];
   const found = snapshotOf(snapshots, path);
-  const has = (part: 'files' | 'untracked' | 'index'): boolean =>
+  const staged = found && idIn(found.state.index, nameIn(found.tree.root, path));
+  const has = (part: 'files' | 'untracked'): boolean =>
     found !== undefined && idIn(found.state[part], nameIn(found.tree.root, path)) !== undefined;
   // A file that git ignores is in none of the three, and is not committed either.
   const inGit =
@@ -154,7 +155,8 @@ async function guessAuthor(
       was: was?.value,
       now: now?.digest === after ? now.value : undefined,
       isNew: was ? isAbsent(was) : before === undefined && has('untracked'),
-      git: isCommitted ? 'committed' : has('index') ? 'staged' : 'neither',
+      git: isCommitted ? 'committed' : staged?.startsWith('conflict') ? 'conflict' : staged ? 'staged' : 'neither',
+      conflicts: closely && hasConflict(found) && !hasConflict(snapshotOf(memo.snapshots, path)),
       isRun: memo.scripts.includes(path),
       familiar: [known?.digest, ...(known?.notes?.formerly ?? [])].includes(after),
     },
@@ -166,6 +168,10 @@ async function guessAuthor(
     was !== undefined &&
     (isAbsent(was) || committedBefore(path, aftermath)?.digest === before);
   return { ...guess, standing: wasClean ? 'agent' : change.standing, isCommitted };
+}
+
+function hasConflict(snapshot: Snapshot | undefined): boolean {
+  return Object.values(snapshot?.state.index ?? {}).some((id) => id.startsWith('conflict'));
 }
 
 /** The agent's own change is as good as seen. Any other is noted beside what the agent saw. */

@@ -76,12 +76,14 @@ async function compared({ path, digest }: Version, aftermath: Aftermath): Promis
 }
 
 /** For the content that a file had before the call. */
-function wasDestroyed(file: Compared, { memo, text, output }: Aftermath): boolean {
+function wasDestroyed(file: Compared, { memo, memory, text, output }: Aftermath): boolean {
   const { path, digest, copy, known, after, made } = file;
   // An overwrite from an old read undoes what was committed since, too.
   const undoes = memo.written.includes(path) && known && known.digest !== digest && after?.value !== undefined;
   const base = undoes ? undefined : file.committed;
   if ([base, ...made].some((state) => state?.digest === digest)) return false;
+  if (!undoes && [known?.notes?.became, memory.authors[path]].some((it) => it?.isMerge && it.digest === digest))
+    return false;
   const given = memo.causes.filter(({ paths }) => paths.some((outer) => isWithin(path, outer)));
   const named = given.some(({ does }) => does !== 'checks') || mentions(text, path);
   if (copy === undefined) {

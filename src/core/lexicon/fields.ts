@@ -19,7 +19,7 @@ type Role =
   | 'amount'
   | 'other';
 
-const IDS = wordSet('id ids uuid uuids guid uid pk');
+const IDS = wordSet('id ids uuid uuids guid uid gid identifier pk');
 const CODES = wordSet('number numbers no nr code codes ref sku skus key keys');
 const NAMES = wordSet(`
   name names slug path paths filename filepath uri url handle username login email title symbol ts
@@ -67,7 +67,7 @@ export const isPaging = memoised((name): boolean =>
 
 /** A stamp or counter that moves whenever its record does, and says nothing more. */
 export const isBookkeeping = memoised((name): boolean =>
-  /\b(?:(?:last)?(?:updated|modified|edited|changed)(?:date|time)?|(?:update|modification) (?:date|time)|modify index|mtime|version|revision|rev|etag|snapshot id)\b/.test(
+  /\b(?:(?:last)?(?:updated|modified|edited|changed)(?:date|time)?|(?:update|modification|write) (?:date|time)|modify index|mod ?(?:count|stamp)|mtime|version|revision|rev|etag|watermark|snapshot id)\b/.test(
     words(name).join(' '),
   ),
 );

@@ -13,7 +13,7 @@ type Change = { readonly at: readonly string[]; readonly was: Json | undefined; 
 export type Meaning = 'state' | 'caption' | 'prose' | 'mark' | 'contact' | 'place' | 'other';
 
 const STATES = wordSet(`
-  status state stage phase resolution standing closed done complete completed finished archived deleted trashed locked
+  status state stage phase resolution standing closed done checked complete completed finished archived deleted trashed locked
   published draft active inactive enabled disabled cancelled canceled approved blocked frozen merged paid shipped
   available suspended banned resolved visibility private readonly protected expired hold`);
 const CAPTIONS = wordSet('title name subject summary nickname description desc excerpt bio caption heading headline');
@@ -24,11 +24,13 @@ const MARKS = wordSet(`
   estimate complexity effort reminder alarm ${[...LOOKS].join(' ')}`);
 const CONTACTS = wordSet('phone mobile telephone tel fax email website homepage twitter linkedin');
 const PLACES = wordSet('address street city town zip postcode postal country shelf aisle bin desk location');
-const QUALIFIERS = wordSet('new id is has at on date time raw rendered value list of the updated display');
+const QUALIFIERS = wordSet('new id is has at on to date time raw rendered value list of the updated display');
+
+const SPELLINGS = new Map(Object.entries({ desc: 'description', qty: 'quantity', assigned: 'assignee' }));
 
 const keyWords = memoised((name) =>
   words(name)
-    .map(singular)
+    .map((word) => SPELLINGS.get(word) ?? singular(word))
     .filter((word) => !QUALIFIERS.has(word)),
 );
 
@@ -101,7 +103,7 @@ export function meaningOf(change: Change): Meaning {
   return first === 'state' ? 'other' : first;
 }
 
-const CARRIERS = /^(?:attributes|fields|properties|data|meta|metadata|frontmatter|fm|)$/i;
+const CARRIERS = /^(?:attributes|fields|properties|data|meta|metadata|frontmatter|fm|_source|payload|)$/i;
 
 /** A part of a record that only holds more of its fields. */
 export function isCarrier(name: string): boolean {
@@ -115,9 +117,14 @@ const WARNING =
 export function isState({ at, now }: Change): boolean {
   const named = at.filter((step) => step !== '' && !CARRIERS.test(step));
   const [first = ''] = named;
-  if (meaningOfName(first) === 'state') return true;
+  if (meaningOfName(first) === 'state' || isLane(first)) return true;
   const labelled = named.length === 2 && !/\d/.test(first) && meaningOfName(named[1] ?? '') === 'state';
   return labelled || (meaningOfName(first) === 'mark' && WARNING.test(typeof now === 'string' ? now : named.join(' ')));
+}
+
+/** The column of a board that a card stands in, which is its state. */
+export function isLane(name: string): boolean {
+  return /^(?:id (?:list|column)|(?:list|column|(?:swim)?lane) (?:id|name)|(?:swim)?lane)$/.test(words(name).join(' '));
 }
 
 /** Whether an argument sets a field: `new_due` sets `dueDate`, and `acceptanceCriteriaCheck` sets "Acceptance Criteria". */
@@ -153,8 +160,11 @@ function unmarked(said = ''): string {
 /** A time or a version that moves with every change. `2.0.0` is none: it names a release. */
 export function isStamp({ at, now }: Change): boolean {
   const field = at.findLast((step) => step !== '') ?? '';
-  const inVersion = at.length > 1 && /^version$/i.test(at.at(-2) ?? '');
-  return (isBookkeeping(field) || inVersion) && !/^v?\d+\.\d+\.\d+/.test(String(now));
+  // A stamp may have parts, as `updatedBy.id` and `version.number` do.
+  const isPart =
+    /^version$/i.test(at.at(-2) ?? '') ||
+    at.slice(0, -1).some((step) => isBookkeeping(step) && /^(?:by|at|on|time|date)$/.test(words(step).at(-1) ?? ''));
+  return (isBookkeeping(field) || isPart) && !/^v?\d+\.\d+\.\d+/.test(String(now));
 }
 
 // Nothing runs out of these, as it may of seats or stock.

@@ -85,7 +85,7 @@ export function verbOf(call: Call): string | undefined {
 }
 
 const FILLER = wordSet(`
-  a an the of to for from by in on at with and or all my api id ids uuid number no num key name detail info
+  a an the of to for from by in on at with and or all my api id ids uuid gid identifier number no num key name detail info
   information data result value bulk batch many multiple action operation`);
 
 /** The things that a tool's or field's name speaks of. */

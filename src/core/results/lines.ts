@@ -12,7 +12,7 @@ export type Entry = {
   readonly members: readonly string[];
 };
 
-const BULLET = /^\s{0,40}(?:[-*•+|]\s+|#{1,6}\s+|(?:\[(?=\d+\]))?(\d{1,9})[.)\]]\s+)?/;
+const BULLET = /^\s{0,40}(?:#{1,6}\s+)?(?:[-*•+|]\s+|(?:\[(?=\d+\]))?(\d{1,9})[.)\]]\s+)?/;
 const ID_LINE = /^((?:\w+[ _])?id):\s/i;
 const MAX_LINES = 20_000;
 
@@ -21,7 +21,7 @@ export function entriesOf(text: string, nouns: readonly string[]): Entry[] {
   const elements = elementsOf(text, nouns);
   if (elements) return elements;
   const lines = text.split('\n', MAX_LINES);
-  return (paragraphsOf(lines) ?? grouped(blocksOf(lines))).map((block) => {
+  return (sectionsOf(lines) ?? paragraphsOf(lines) ?? grouped(blocksOf(lines))).map((block) => {
     const first = block[0] ?? '';
     const bullet = BULLET.exec(first);
     const line = first.slice(bullet?.[0].length).trim();
@@ -53,6 +53,27 @@ function elementsOf(text: string, nouns: readonly string[]): Entry[] | undefined
 function addTerm(terms: Set<string>, value: string | undefined): void {
   const term = termOf(value);
   if (term !== undefined) terms.add(term);
+}
+
+/** Records under headings of one level, where each heading has a number or an id, and `Label: value` lines below it. */
+function sectionsOf(lines: readonly string[]): string[][] | undefined {
+  const levelOf = (line: string): number => /^#{1,6} /.exec(line)?.[0].length ?? 0;
+  const isRecord = (line: string): boolean =>
+    /^#+ \d+\. |[([`#][\w:-]*\d[\w-]*[)\]`:]|\b[A-Z]+-\d/.test(line) && !GROUP.test(line);
+  const level = levelOf(lines.find((line) => levelOf(line) > 2 && isRecord(line)) ?? '');
+  if (level === 0) return undefined;
+  const sections: string[][] = [[]];
+  for (const line of lines) {
+    if (levelOf(line) > 0 && levelOf(line) <= level) sections.push([]);
+    if (!/^[\s=_-]*$/.test(line)) sections.at(-1)?.push(line);
+  }
+  const records = sections.filter(([head = '']) => levelOf(head) === level && isRecord(head));
+  const fits = records.every(
+    (section) =>
+      section.some((line) => /^[^\p{L}\d]{0,8}\p{L}[\p{L} _]{0,30}\**:/u.test(line)) &&
+      section.filter((line) => LOOSE_ID_LINE.test(line)).length <= 1,
+  );
+  return fits ? sections.flatMap((section) => (records.includes(section) ? [section] : blocksOf(section))) : undefined;
 }
 
 /** Records that stand apart, between blank lines, rules or headings, and that each have a line for their id. */
@@ -115,7 +136,8 @@ function blocksOf(lines: readonly string[]): string[][] {
 function repeatedLabel(lines: readonly string[]): string | undefined {
   const start = lines.slice(0, 4).findIndex((line) => /^[\w ]{1,30}: \S/.test(line));
   // Labels that are indented under a first line belong to that line's record.
-  if (/^\s/.test(lines[start] ?? '') && /^\S.*[^:]$/.test(lines[start - 1] ?? '')) return undefined;
+  const above = lines.slice(0, start).findLast((line) => /^\S/.test(line));
+  if (/^\s/.test(lines[start] ?? '') && /[^:]$/.test(above ?? '')) return undefined;
   const label = `${lines[start]?.split(':', 1)[0]}:`;
   const inRecords = lines.slice(start + 1, start + 40).some((line) => ID_LINE.test(line) || line === '');
   const repeats = lines.slice(start + 2).some((line) => line.startsWith(label));
@@ -134,7 +156,7 @@ function addLeadingTerms(heads: Set<string>, line: string): void {
   if (first !== undefined && /[\d_./-]/.test(first)) addTerm(heads, first);
 }
 
-const LABELLED = /(?:\b([A-Za-z_]{2,30})(: ?|=| #?)|(?<![\w&])#|[([])(?=([\w@./-]*\w))/g;
+const LABELLED = /(?:\b([A-Za-z_]{2,30})(: ?|=| #?)|(?<![\w&])#|[([])(?=(?:(?<=: )["'])?([\w@./-]*\w))/g;
 const nounOf = memoised((label) => singular(label.toLowerCase()));
 
 /** `ID: 7`, `#7`, `(id=7)`, `Part Number: X1`, `Ticket 7` in a list of tickets, or `(T-100234)`. */

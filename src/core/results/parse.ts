@@ -11,7 +11,15 @@ import { parsePython } from './python.js';
 import { isScalar } from './shape.js';
 import { isNotFoundError, isTransient, statusOf } from './status.js';
 import { parseTable } from './tables.js';
-import { closedBeforeCut, outputIn, recordsOfColumns, responseIn, stretchesIn, unwrapped } from './wrappers.js';
+import {
+  closedBeforeCut,
+  mayBeTyped,
+  outputIn,
+  recordsOfColumns,
+  responseIn,
+  stretchesIn,
+  unwrapped,
+} from './wrappers.js';
 
 /** A result, parsed. */
 export type ParsedResult = {
@@ -50,7 +58,7 @@ export async function parseResult(call: Call, result: Result, asText = false, ru
     fits(structured, MAX_DEPTH) &&
     !onlySumsUp(structured, text)
   )
-    return asAnswerTo(call, readingWith(text === '' || text.includes('"$') ? unwrapped(structured) : structured));
+    return asAnswerTo(call, readingWith(text === '' || mayBeTyped(text) ? unwrapped(structured) : structured));
   if (asText) return readingWith(text);
   const parsed = recent.get(text) ?? (await parseText(blocks, text, run));
   recent.set(text, parsed);
@@ -74,7 +82,7 @@ async function parseText(blocks: readonly string[], text: string, run: Runner | 
   const loose =
     exact === undefined ? (embedded(text) ?? parseTable(text) ?? (await yaml(text)) ?? beforeCut(text)) : undefined;
   const value = exact ?? loose ?? text;
-  const plain = text.includes('"$') ? unwrapped(value) : value;
+  const plain = mayBeTyped(text) ? unwrapped(value) : value;
   return readingWith(plain, loose === undefined ? undefined : text);
 }
 

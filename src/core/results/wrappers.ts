@@ -2,7 +2,13 @@
 import { isList, isObject, type Json, type JsonObject } from '../json.js';
 import { singular } from '../lexicon/words.js';
 
-const TYPED = /^\$(?:oid|date|uuid|numberLong|numberInt|numberDouble|numberDecimal)$/;
+const TYPED =
+  /^(?:\$(?:oid|date|uuid|number(?:Long|Int|Double|Decimal))|SS?|NS?|BOOL|(?:string|integer|double|boolean|timestamp)Value)$/;
+
+/** A quick test that spares most results the copy which `unwrapped` makes. */
+export function mayBeTyped(text: string): boolean {
+  return /"(?:\$|S"|stringValue")/.test(text);
+}
 
 /** A value without the wrappers that only give a type, so that `{ $oid: "6b…" }` is the id itself. */
 export function unwrapped<T extends Json | undefined>(value: T): T | Json {

@@ -1,28 +1,25 @@
 // What a write does to a record, going by its verb and its arguments.
-import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
+import { isList, type Json, type JsonObject } from '../../core/json.js';
 import { isContainer, roleOf } from '../../core/lexicon/fields.js';
-import { isReservation, isVerdict, meaningOfName } from '../../core/lexicon/meaning.js';
+import { isLane, isReservation, isVerdict, meaningOfName } from '../../core/lexicon/meaning.js';
 import { termOf } from '../../core/lexicon/terms.js';
 import { isSelector, nounsIn } from '../../core/lexicon/verbs.js';
 import { wordSet, words } from '../../core/lexicon/words.js';
 import type { RecordReliance } from '../../core/resources/kinds/record.js';
 import { overlap } from '../../core/results/shape.js';
-import { membersOf } from '../../core/values.js';
 import { TYPE } from './indexed.js';
 import type { WriteIntent } from './intent.js';
 import { editsOf } from './shapes/edits.js';
-import { isFilterName } from './shapes/filters.js';
+import { fieldsSentBy, isAdditive } from './shapes/fields.js';
 import { isVersionName } from './versions.js';
 
 export type Use = Pick<RecordReliance, 'action' | 'text' | 'finishes' | 'steps'> & { readonly sets: JsonObject };
 
 const REMARKS = wordSet('comment reply reaction react label tag watcher observation worklog attachment link flag');
 const ENDING = wordSet('cancel revoke void terminate kill');
-const ADDITIVE =
-  /^(?:add|append|prepend|remove|push|pull|inc|increment|add to set)\b|\b(?:add|append|prepend|to add|to remove)$/;
 /** Arguments that say how or why a write is made, and set nothing. */
 const MANNER =
-  /^(?:reason|force|confirm\w*|dry run|upsert|overwrite|recursive|notify|silent|origin|patch type|commit message|edit summary|idempotency key)\b/;
+  /^(?:reason|force|confirm\w*|dry run|upsert|overwrite|recursive|notify|silent|origin|time zone|timezone|patch type|commit message|edit summary|idempotency key)\b/;
 
 /** `located` holds the terms that say which record is meant, and so are not being set. */
 export function useOf(write: WriteIntent, located: readonly string[] = []): Use {
@@ -30,8 +27,8 @@ export function useOf(write: WriteIntent, located: readonly string[] = []): Use 
   const edits = editsOf(call.args);
   if (edits.length > 0) return { action: 'replaces', sets: {}, text: { on: 'anchors', edits } };
   if (appends(write)) return { action: 'remarks', sets: {}, text: { on: 'nothing' } };
-  const given = fieldsIn(call.args, false).filter(([name, value]) => !locates(name, value, write, located));
-  const sets = Object.fromEntries(given.filter(([name]) => !ADDITIVE.test(words(name).join(' '))));
+  const given = fieldsSentBy(write).filter(([name, value]) => !locates(name, value, write, located));
+  const sets = Object.fromEntries(given.filter(([name]) => !isAdditive(name)));
   const isRemark = [verb, ...write.nouns].some((word) => REMARKS.has(word)) && !namesRemark(write);
   // To take `draft` off a note says as much of its text as to put `approved` on it.
   const says = effect === 'removes' ? isReservation : isVerdict;
@@ -39,7 +36,10 @@ export function useOf(write: WriteIntent, located: readonly string[] = []): Use 
   if (isRemark && vouches) return { action: 'acts', sets: effect === 'changes' ? sets : {} };
   if (effect === 'adds')
     return {
-      action: isRemark || addsNote(write) || (verb === 'add' && write.nouns.at(-1) === 'log') ? 'remarks' : 'adds',
+      action:
+        isRemark || addsNote(write) || addsOnlyText(write) || (verb === 'add' && write.nouns.at(-1) === 'log')
+          ? 'remarks'
+          : 'adds',
       sets,
     };
   if (effect === 'removes') return { action: isRemark ? 'remarks' : ENDING.has(verb) ? 'acts' : 'removes', sets: {} };
@@ -65,7 +65,8 @@ export function useOf(write: WriteIntent, located: readonly string[] = []): Use 
   if (verb === '' && given.length > 0 && given.every(([name]) => roleOf(name) === 'reference'))
     return { action: 'acts', sets };
   const moves =
-    meanings.length === 0 ? !/^(?:move|rename)$/.test(verb) : meanings.includes('state') || !UPDATING.test(verb);
+    (verb === 'move' && Object.keys(sets).some(isLane)) ||
+    (meanings.length === 0 ? !/^(?:move|rename)$/.test(verb) : meanings.includes('state') || !UPDATING.test(verb));
   const said = given.map(([name, value]) => (value === true ? name : String(value)));
   const finishes = [verb, ...said].some((word) => /^(?:completed?|finish(?:ed)?|done)$/i.test(word));
   return { action: moves ? 'acts' : 'updates', sets, finishes, steps };
@@ -104,21 +105,17 @@ function addsNote({ nouns, candidates }: WriteIntent): boolean {
   );
 }
 
-/** The values that a write carries, out of `{ patch }`, `{ $set }` and the like. One under `$push` is named `add_…`. */
-function fieldsIn(args: JsonObject, additive: boolean): [string, Json][] {
-  return Object.entries(args).flatMap(([name, value]): [string, Json][] => {
-    if (value === undefined || (isFilterName(name) && name !== 'query')) return [];
-    if (isObject(value)) return fieldsIn(value, additive || ADDITIVE.test(words(name).join(' ')));
-    const isBatch =
-      isList(value) &&
-      /^(?:inputs|updates|items|records|operations)$/.test(name) &&
-      value.length > 0 &&
-      value.every(isObject);
-    const inner = isBatch
-      ? (value as JsonObject[]).flatMap((each) => membersOf(each).filter(([, member]) => !isObject(member)))
-      : [];
-    return isBatch ? [[name, value], ...inner] : [[additive ? `add_${name}` : name, value]];
-  });
+/** `create_story {task_id, text}` puts words beside a record, whatever its server calls them. */
+function addsOnlyText({ verb = '', call }: WriteIntent): boolean {
+  const [ids, rest] = [true, false].map((isId) =>
+    Object.keys(call.args).filter((name) => (roleOf(name) === 'reference') === isId),
+  );
+  return (
+    /^(?:create|add|post)$/.test(verb) &&
+    ids?.length === 1 &&
+    rest?.length === 1 &&
+    /^(?:text|body)$/.test(rest[0] ?? '')
+  );
 }
 
 function locates(name: string, value: Json, write: WriteIntent, located: readonly string[]): boolean {
@@ -129,5 +126,7 @@ function locates(name: string, value: Json, write: WriteIntent, located: readonl
   const terms = (isList(value) ? value : [value]).map((each) => termOf(each) ?? '');
   if (role !== 'attribute' && role !== 'payload' && terms.length > 0 && terms.every((term) => located.includes(term)))
     return true;
-  return isContainer(name) && write.verb !== 'move';
+  // Without a repository beside it, an `owner` is a person whom the record is given to.
+  const isPerson = /^owner/i.test(name) && !write.members.some(([other]) => /^repo/i.test(other));
+  return isContainer(name) && !isPerson && write.verb !== 'move';
 }

@@ -1,11 +1,11 @@
 import { type Call, RESOURCE_READ } from '../../core/call.js';
 import { isList, isObject, type Json, type JsonObject } from '../../core/json.js';
 import { roleOf } from '../../core/lexicon/fields.js';
-import { nounsIn, verbOf } from '../../core/lexicon/verbs.js';
+import { firstVerb, nounsIn, verbOf } from '../../core/lexicon/verbs.js';
 import { memoised, singular, wordSet, words } from '../../core/lexicon/words.js';
 import { distinct } from '../../core/lists.js';
 import type { ParsedResult } from '../../core/results/parse.js';
-import { isMapOfRecords, type Path, pathToPayload, type Request } from '../../core/results/shape.js';
+import { isMapOfRecords, isScalar, type Path, pathToPayload, type Request } from '../../core/results/shape.js';
 import { scalarsOf } from '../../core/values.js';
 import { type Argument, argumentsOf } from './arguments.js';
 import { Index, type Node, nodeOf, type Occurrence } from './occurrences.js';
@@ -81,12 +81,14 @@ function saysWhat({ name, term }: Argument): boolean {
 
 function isListing(call: Call): boolean {
   const verb = verbOf(call);
-  return verb === 'list' || verb === 'search' || verb === 'ls';
+  return verb === 'list' || verb === 'search' || (verb === 'find' && isPlural(call.tool)) || verb === 'ls';
 }
 
 /** Whether a read asks for many things, by its verb or a plural. */
 export function asksForMany(call: Call): boolean {
-  return isListing(call) || isPlural(call.tool);
+  // `tasks {action: "get", id}` is named for all that it can do.
+  const getsOne = verbOf(call) !== firstVerb(call.tool) && isScalar(call.args.id) && call.args.id !== undefined;
+  return isListing(call) || (isPlural(call.tool) && !getsOne);
 }
 
 const isPlural = memoised((tool): boolean => {

@@ -130,6 +130,11 @@ export function nounsOfArgument(name: string, call: { readonly nouns: readonly s
   return own.length > 0 ? own : call.nouns;
 }
 
+/** `id`, or `issue_key` in a tool for issues. */
+export function isOwnId(name: string, write: WriteIntent): boolean {
+  return roleOf(name) === 'id' || (isIdLike(name) && overlap(nounsOfArgument(name, write), write.nouns));
+}
+
 /** A small integer matches only where both sides speak of the same thing. Any other term matches by itself. */
 export function mayMatch(argument: Argument, write: WriteIntent, nouns: readonly string[]): boolean {
   if (!isSmallInteger(argument.term)) return true;

@@ -8,10 +8,11 @@ import { overlap } from '../../core/results/shape.js';
 import { membersOf } from '../../core/values.js';
 import { siblingOf } from './agreement.js';
 import type { Argument } from './arguments.js';
-import { asksForMany, type IndexedResult } from './indexed.js';
+import { asksForMany, type IndexedResult, TYPE } from './indexed.js';
 import { mayMatch, nounsOfArgument, valueFor, type WriteIntent } from './intent.js';
 import type { Premise, PremiseKind } from './premise.js';
 import { commandOf } from './shapes/commands.js';
+import { setsNamedField } from './shapes/fields.js';
 import { completes } from './staged.js';
 
 /** The write's arguments that equal the read's, if together they name what was read. */
@@ -106,12 +107,10 @@ function kindFor(
   }
   // `next_task {project}` names only the project, so the task in it goes by the id that the write gives.
   const byOwnId = inside.some(({ name }) => /^(?:id|reference)$/.test(roleOf(name)));
-  if (
-    byOwnId &&
-    named.length > 0 &&
-    named.every(({ name }) => isContainer(name) && !overlap(nounsIn(name), readResult.nouns))
-  )
-    return undefined;
+  const onlyHolds = ({ name }: Argument): boolean =>
+    name === TYPE ||
+    (isContainer(name) && !(overlap(nounsIn(name), readResult.nouns) && overlap(nounsIn(name), write.nouns)));
+  if (byOwnId && named.length > 0 && named.every(onlyHolds)) return undefined;
   if (replacesDocument(write, readResult)) return 'document';
   // An argument that equals one of its keys selects that branch, which is a premise of its own.
   if (!readResult.payload.ids && inside.some((argument) => isKeyOfPayload(argument, readResult))) return undefined;
@@ -182,18 +181,19 @@ function isBare({ holders, name }: Argument): boolean {
 function replacesDocument(write: WriteIntent, readResult: IndexedResult): boolean {
   if (write.effect !== 'changes' && !actsOnItself(write, readResult)) return false;
   const { node } = readResult.payload;
-  const content = write.members.filter(([name]) => isContent(name, write));
+  const isOfField = (name: string): boolean => name === 'value' && setsNamedField(write);
+  const content = write.members.filter(([name]) => isContent(name, write) && !isOfField(name));
   if (content.length === 0 || isParent(write, readResult, []) || isView(readResult, content)) return false;
   return !isObject(node) || !membersOf(node).some(([field]) => valueFor({ members: content }, field) !== undefined);
 }
 
 /** A text with a line such as `**Post ID**: 17`, which the new content lacks, shows a record that has the content in it. */
-function isView({ payload: { node }, asked }: IndexedResult, content: WriteIntent['members']): boolean {
+function isView({ payload: { node, ids }, asked }: IndexedResult, content: WriteIntent['members']): boolean {
   const line = typeof node === 'string' ? /^\W{0,4}(?:\w+ )?id\W{0,2}:\W{0,4}(.+)$/im.exec(node.slice(0, 600)) : null;
-  const isOwn = asked.some(({ term }) => term === line?.[1]?.trim());
-  return (
-    isOwn && !content.some(([, value]) => String(value).includes(line?.[0] ?? '')) && !String(node).startsWith('---')
-  );
+  const [said, id] = line ?? [ids?.[0], ids?.[0]];
+  const isOwn = asked.some(({ name, term }) => term === id?.trim() && (line || roleOf(name) !== 'name'));
+  const lacksIt = content.every(([, value]) => typeof value === 'string' && !value.includes(said ?? ''));
+  return isOwn && lacksIt && !String(node).startsWith('---');
 }
 
 /** `content`, `markdown` or `new_text`, and `page_body` in a tool for pages. `old_text` is only a part. */

@@ -48,6 +48,8 @@ export function nodeOf(
 }
 
 export const LONG_LIST = 2048;
+/** Tools take `gid://shop/Product/81` as `81`, and `projects/shop/jobs/nightly` as `nightly`. */
+const LONG_ID = /^(?:gid:\/\/.*|[a-z]+s\/[^/]+(?:\/[a-z]+s\/[^/]+)*\/[a-z]+s)\/([^/.]+)$/i;
 const METADATA_NAMES = ['name', 'id', 'uid'];
 
 /** Where each term names something in one result. */
@@ -137,6 +139,7 @@ export class Index {
       if (term === undefined) continue;
       resultNode.ids = resultNode.ids ? resultNode.ids.concat(term) : [term];
       if (term !== key) this.#add(term, names.length > 0 ? 'id' : 'guess', resultNode, field);
+      if (field === names[0] && term.includes('/')) this.#add(LONG_ID.exec(term)?.[1], 'id', resultNode, field);
     }
     if (resultNode.step === ANY) resultNode.ids ??= [];
     // Some APIs keep a record's name in a part of its own.

@@ -62,7 +62,11 @@ export function replaces(later: Premise, earlier: Premise): boolean {
   const sameThing = anyTool || later.readResult.nouns.every((noun) => kinds.includes(noun));
   if (earlier.kind === 'absent') return sameThing || overlap(later.resultNode.nouns, kinds);
   if (!isNamed(earlier) && isNamed(later))
-    return sameThing && !isAboutIt(later) && later.readResult.nouns.length >= facets(earlier);
+    return (
+      (sameThing || hasFieldsOf(later, earlier)) &&
+      !isAboutIt(later) &&
+      later.readResult.nouns.length >= facets(earlier)
+    );
   if (!isNamed(later)) return later.kind === earlier.kind && showsAsMuch(later, earlier);
   if (!sameThing || !sameAction(later, earlier)) return false;
   if (later.kind === 'absent' || (isAboutIt(earlier) && !isAboutIt(later))) return true;

@@ -1,7 +1,7 @@
 // The profile of a server that has none: all is inferred from its definitions, its calls and its results.
 import { type Call, type Catalogue, type Result, textOf } from '../../core/call.js';
 import { EXACTLY } from '../../core/resources/kinds/record.js';
-import type { Shown } from '../../core/resources/model.js';
+import type { Shown, State } from '../../core/resources/model.js';
 import { parseResult } from '../../core/results/parse.js';
 import { saysConflict } from '../../core/results/status.js';
 import type { Profile } from '../../engine/profile.js';
@@ -86,7 +86,7 @@ export function inferredProfile(settings: Settings): Profile {
       const { select, plain, read } = (effect as Inferred).probe ?? {};
       const { value, text, digest, version } = shown.state;
       if (select?.by !== 'all' || shown.resource !== effect.resource || !plain || !read || value === undefined)
-        return select?.by === 'payload' ? { ...shown, state: { ...shown.state, notes: { call: plain } } } : shown;
+        return select?.by === 'payload' ? { ...shown, state: asWritten(shown.state, plain) } : shown;
       const { status = 'found', error } = (shown.state.notes ?? {}) as Notes;
       const indexed = shownOf(context, read, new IndexedResult(plain, { status, value, text, error }, context.at));
       return { ...indexed, state: { ...indexed.state, version, ...(digest === 'absent' && { digest }) } };
@@ -106,7 +106,10 @@ export function inferredProfile(settings: Settings): Profile {
       const shown =
         result &&
         !outcome.merged &&
-        (isReading(verb) || verb === undefined || /^(?:pop|take|claim|start)$/.test(verb)) &&
+        (isReading(verb) ||
+          verb === undefined ||
+          /^(?:pop|take|claim|start)$/.test(verb) ||
+          /(?:search|query)$/i.test(call.tool)) &&
         answer?.occurrences.size
           ? await shows(call, result, context)
           : [];
@@ -134,4 +137,9 @@ export function inferredProfile(settings: Settings): Profile {
       return [effectOn(read, { role: 'premise', select: { by: 'all', literal: true }, relies }, planning)];
     },
   };
+}
+
+/** A record that a write's result showed stays marked so, since it lacks any envelope that its getter has. */
+function asWritten(state: State, call: Call | undefined): State {
+  return { ...state, partial: true, notes: { call, complete: !state.partial } };
 }

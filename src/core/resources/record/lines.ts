@@ -7,6 +7,8 @@ const LABELLED = /^[^\p{L}\d\n]{0,8}(\p{L}[\p{L}\d _./-]{0,39}?)(?:\*\*)?(?::(?:
 /** `EMAIL;TYPE=work:ann@example.com` in a vCard or a calendar, and `<status>open</status>`. */
 const CONTENT_LINE = /^([A-Z][A-Z-]{1,30})(?:;[^:]{1,200})?:(\S.*)$/;
 const TAGGED = /^<(?:\w+:)?([\w-]{1,40})>([^<]*)<\/[\w:-]+>$/;
+const EMPTY_TAG = /^<(?:\w+:)?([\w-]{1,40}) ([^<>]*)\/>$/;
+const COUNTED = /^[^\p{L}\d]{0,8}(\d+) (\p{L}+s)$/u;
 const HEADING = /^(?:#{1,6} +(.{1,60})|[^\p{L}\d\s]{0,4}(\p{L}[\p{L}\d _()/-]{0,39}):(?:\*\*)?)\s*$/u;
 const UNREAD_DOT = /[🔵📩] ?/gu;
 const MOST_PAIRED = 64;
@@ -76,13 +78,32 @@ function fieldsOf(line: string): (readonly [label: string, value: string])[] {
     return label === undefined ? [] : [[label, value.replace(/^(\d+)\):?$/, '$1')] as const];
   };
   if (line.length > 2000) return [];
-  const [, property, content] = CONTENT_LINE.exec(line.trim()) ?? TAGGED.exec(line.trim()) ?? [];
+  const bare = line.trim();
+  const inline = inlineFields(bare);
+  if (inline.length > 1) return inline;
+  const [, property, content] = CONTENT_LINE.exec(bare) ?? TAGGED.exec(bare) ?? EMPTY_TAG.exec(bare) ?? [];
   if (property !== undefined) return [[property, content ?? '']];
+  const [, count, things] = COUNTED.exec(bare) ?? [];
+  if (things !== undefined) return [[things, count ?? '']];
   const parts = line.split(/ \| |[,;] (?=\p{L}[\p{L} _]{0,30}: )/u);
   const pairs = parts.flatMap(pairOf);
   return pairs.length === parts.length
     ? pairs
     : pairOf(line).filter(([, value]) => !/: /.test(value) || parts.length === 1);
+}
+
+/** A whole record on one line: `{"id":7,"title":"Bell"}`, or `Task(id=7, title='Bell')`. All of it is in some field. */
+function inlineFields(line: string): [string, string][] {
+  const opening = /^(?:<\w+>)?\{(?=")|^\[?\w+\((?=\w+=)/.exec(line)?.[0];
+  const labels = [...(opening ? line : '').matchAll(/"(?:[^"\\]|\\.)*"(:?)|'(?:[^'\\]|\\.)*'|\b\w+(=)/g)].filter(
+    ([, colon, equals]) => colon || equals,
+  );
+  const fields = labels.map(({ 0: label, index }, i): [string, string] => [
+    label.replace(/^"|"?[:=]$/g, ''),
+    line.slice(index + label.length, labels[i + 1]?.index).replace(/, ?$/, ''),
+  ]);
+  const isFlat = fields.every(([, value]) => !/^\s*(?:\[?\{|\[?\w+\($)/.test(value));
+  return isFlat && new Map(fields).size === fields.length ? fields : [];
 }
 
 function fieldDifferences(was: string, now: string, at: readonly string[], alike: Alike): Difference[] {
@@ -120,7 +141,7 @@ function headingOf(lines: readonly string[], i: number): string[] {
   for (let above = i - 1; above >= Math.max(0, i - 200); above--) {
     const [, markdown, plain] = HEADING.exec(lines[above] ?? '') ?? [];
     if (markdown !== undefined) return above === 0 ? [] : [markdown];
-    if (plain !== undefined && !blank) return [plain];
+    if (plain !== undefined && !blank) return above === 0 && /details?|info/i.test(plain) ? [] : [plain];
     blank ||= lines[above]?.trim() === '' && !HEADING.test(lines[above - 1] ?? '');
   }
   return [];

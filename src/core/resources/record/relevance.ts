@@ -12,12 +12,13 @@ import {
   meaningOf,
   meaningOfName,
 } from '../../lexicon/meaning.js';
-import { isDate, isNumeric, termOf } from '../../lexicon/terms.js';
+import { isNumeric, termOf } from '../../lexicon/terms.js';
 import { isScalar, locate } from '../../results/shape.js';
 import { membersOf, scalarsOf } from '../../values.js';
 import type { RecordReliance } from '../kinds/record.js';
 import { isAnotherText, leavesAlone } from '../kinds/text.js';
 import type { Difference } from '../model.js';
+import { isDerived } from './derived.js';
 import { isHarmlessGrowth, isStepSafe } from './figures.js';
 
 /** The differences between two views of a record that conflict with a write. */
@@ -27,13 +28,13 @@ export function conflicts(
   was: Json,
   now: Json,
 ): readonly Difference[] {
-  const found = all.filter((each) => !slidesWithStamp(each, all, relies));
+  const found = relies.extent === 'exact' ? all : all.filter((each) => !isDerived(each, all, was, now, relies));
   if (relies.members) {
     const [first = null] = isList(was) ? was : [];
-    const inRecord = (each: Difference): boolean =>
+    const inMember = (each: Difference): boolean =>
       conflicts([{ ...each, at: each.at.slice(1) }], { ...relies, members: false }, first, first).length > 0;
     return found.filter((each) =>
-      each.at.length > 1 ? inRecord(each) : relies.action !== 'remarks' || each.now === undefined,
+      each.at.length > 1 ? inMember(each) : relies.action !== 'remarks' || each.now === undefined,
     );
   }
   if (relies.text?.on === 'nothing' && isAnotherText(longestText(was), longestText(now))) return found;
@@ -41,20 +42,21 @@ export function conflicts(
   const open = found.filter((difference) => !liesBesideEdit(difference, relies, was, now));
   if (relies.extent === 'exact') return open;
   const written = Object.keys(relies.sets ?? {});
-  const fields = fieldNamesOf(was);
   // Which field `new_text` sets cannot be told if the record has only `body`, so it may be any of its meaning.
+  const fields = open.length > 0 ? fieldsOf(was) : [];
   const unplaced = Object.entries(relies.sets ?? {}).filter(
-    ([name]) => !fields.some((field) => isWrittenBy(field, name)),
+    ([name, sent]) => !fields.some(([field, shown]) => isWrittenBy(field, name) && mayHold(shown, sent)),
   );
   const setsPlace = relies.action === 'replaces' || written.some((name) => /pos|rank|index|order|seq/i.test(name));
-  return open.filter((difference) => {
-    if (isControllers(difference, was, relies) || followsFromList(difference, was, now)) return false;
+  return open.filter((found) => {
+    const difference = inRecord(found, relies);
+    if (isControllers(difference, was, relies)) return false;
     if (!setsPlace && isRenumbered(difference, was, now)) return false;
     const step = own(relies.steps ?? {}, difference.at.join('.'));
     if (typeof step === 'number') return !isStepSafe(difference.at.join('.'), step, difference.was, difference.now);
     if (isMachineKept(difference) && !setsExactly(difference, written))
       return relies.blind === true && isStamp(difference);
-    if (difference.at.some((step) => written.some((name) => isWrittenBy(step, name)))) return true;
+    if (written.some((name) => setsField(name, found, difference, was))) return true;
     const meaning = meaningOf(difference);
     // A field that has an argument of its own is not what another argument sets.
     const mayBeSet = !relies.settable?.includes(difference.at[0] ?? '');
@@ -97,16 +99,6 @@ export function mindsColumn(column: string, assigned: readonly string[]): boolea
   return mindsOtherField({ action: written.includes('state') ? 'acts' : 'updates' }, meaning, written);
 }
 
-/** An alert's `endsAt` is an hour after it was last sent, and so moves just as far as its `updatedAt` does. */
-function slidesWithStamp(time: Difference, all: readonly Difference[], { action }: RecordReliance): boolean {
-  const movedBy = ({ was, now }: Difference): number =>
-    isDate(String(was)) && isDate(String(now)) ? Date.parse(String(now)) - Date.parse(String(was)) : Number.NaN;
-  const isLease = /^(?:ends?|expir|valid|lease)/i.test(time.at.at(-1) ?? '') && action !== 'removes';
-  const isItsStamp = (each: Difference): boolean =>
-    isStamp(each) && each.at.slice(0, -1).join() === time.at.slice(0, -1).join();
-  return isLease && all.some((each) => isItsStamp(each) && Math.abs(movedBy(each) - movedBy(time)) < 1000);
-}
-
 /** One more guest does not stop a new time. */
 function joinsList({ at, was, now }: Difference, record: Json): boolean {
   return was === undefined && typeof now === 'string' && isList(locate(record, at)[0]);
@@ -125,20 +117,14 @@ function takesMember({ at }: Difference, { action, terms = {} }: RecordReliance,
 
 function mayBeOne([name, sent]: [string, Json | undefined], changed: Meaning, { at, was, now }: Difference): boolean {
   const written = meaningOfName(name);
+  if (isList(sent) && sent.every(isScalar) && written === 'other' && changed === 'mark') return true;
   if (written !== 'caption' && written !== 'prose') {
     const mayBeText =
-      roleOf(name) === 'payload' ||
-      /str|source|code/i.test(name) ||
-      (isScalar(sent) ? /\s/.test(String(sent)) : !isBatch(sent));
-    return written === changed || (written === 'other' && changed === 'prose' && mayBeText);
+      roleOf(name) === 'payload' || /str|source|code/i.test(name) || !isScalar(sent) || /\s/.test(String(sent));
+    return written === changed || (written === 'other' && /^(?:prose|caption)$/.test(changed) && mayBeText);
   }
   const isText = at.includes('') || [was, now].some((value) => typeof value === 'string' && /\S \S/.test(value));
   return changed === 'caption' || changed === 'prose' || (changed === 'other' && isText);
-}
-
-/** `records: [{ id, fields }]` holds the write's records, whose fields are known by their own names. */
-function isBatch(sent: Json | undefined): boolean {
-  return isList(sent) && sent.length > 0 && sent.every((each) => isObject(each) && each.id !== undefined);
 }
 
 /** A line of a view that stands under no label may be a later paragraph of the description that the write sets. */
@@ -163,14 +149,41 @@ function isCopied({ was }: Difference, { terms = {}, texts = [], action }: Recor
   return Object.hasOwn(terms, term) || texts.some((text) => text.includes(term));
 }
 
-/** The names of a record's fields at any depth, and the labels in its texts. */
-function fieldNamesOf(record: Json): string[] {
+/** `badges.description: true` is not where a description goes. */
+function mayHold(shown: Json, sent: Json | undefined): boolean {
+  return typeof shown !== 'boolean' || typeof sent !== 'string' || !/\s/.test(sent);
+}
+
+/** A difference by its place in the record itself: `data.task.title`, `task_title` and `Task:` are a task's `title`. */
+function inRecord(difference: Difference, { nouns = [], terms = {} }: RecordReliance): Difference {
+  const { at } = difference;
+  const isAround = (step: string): boolean =>
+    /^(?:data|results?|object|record|document|entity)$/i.test(step) ||
+    nouns.includes(step.toLowerCase()) ||
+    (roleOf(String(own(terms, step) ?? '')) === 'id' && at.indexOf(step) > 0);
+  const start = at.findIndex((step, i) => i === at.length - 1 || !isAround(step));
+  const inside = at.slice(Math.max(0, start)).map((step) => {
+    const [, noun = '', field = ''] = /^(\p{L}+?)[_ ]?(name|title|)$/u.exec(step.toLowerCase()) ?? [];
+    const isTitle = nouns.includes(noun) && (field !== '' || /\S \S/.test(String(difference.was)));
+    return isTitle && meaningOfName(step) === 'other' ? 'title' : step;
+  });
+  return { ...difference, at: inside };
+}
+
+/** `name` sets a record's own name, and not its `assignee.name`. Where it has none, it may be any. */
+function setsField(name: string, found: Difference, { at }: Difference, record: Json): boolean {
+  const isOwn = isObject(record) && Object.hasOwn(record, name) && isScalar(record[name]);
+  return isOwn ? isWrittenBy(found.at[0] ?? '', name) : [...found.at, ...at].some((step) => isWrittenBy(step, name));
+}
+
+/** A record's fields at any depth, and the labels in its texts. */
+function fieldsOf(record: Json): [string, Json][] {
   const labels = scalarsOf(record).flatMap((value) =>
     typeof value === 'string'
       ? (value.slice(0, 65_536).match(/(?<=^[^\p{L}\n]{0,8})\p{L}[\p{L} _]{0,39}(?=\**:)/gmu) ?? [])
       : [],
   );
-  return [...(isObject(record) ? membersOf(record).map(([name]) => name) : []), ...labels];
+  return [...(isObject(record) ? membersOf(record) : []), ...labels.map((label): [string, Json] => [label, ''])];
 }
 
 /** A controller writes the `status` that stands beside a `spec`. Its phase may be why the thing is being removed. */
@@ -186,19 +199,6 @@ function isRenumbered({ at, was: before, now: after }: Difference, was: Json, no
   if (/^(?:pos|position|rank|index|seq(?:no)?)$/i.test(at[0] ?? '')) return true;
   if (at[0] !== 'id') return false;
   return Object.keys(was).some((key) => /^(?:uu?id|guid)$/i.test(key) && was[key] === own(now, key));
-}
-
-/** `tag_count` beside `tags` says nothing that the list does not, nor `size` beside a text of that size. */
-function followsFromList({ at, was: before, now: after }: Difference, was: Json, now: Json): boolean {
-  if (at.length !== 1 || !/count|^num|size|length|char/i.test(at[0] ?? '') || !isObject(was) || !isObject(now))
-    return false;
-  const sizeOf = (value: Json | undefined) =>
-    typeof value === 'string' && value.length > 20
-      ? value.length
-      : isScalar(value)
-        ? undefined
-        : Object.keys(value as object).length;
-  return Object.keys(was).some((key) => sizeOf(was[key]) === Number(before) && sizeOf(own(now, key)) === Number(after));
 }
 
 /** An edit at an anchor or a range of lines conflicts only there. What a server derives from the text goes with it. */

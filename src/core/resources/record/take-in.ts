@@ -93,7 +93,9 @@ function mergedRecords(lists: readonly (readonly Json[])[], key: string, write: 
   const isOwn = (id: string): boolean =>
     Object.hasOwn(write.relies.terms ?? {}, id) ||
     (!before?.has(id) && someScalar(after?.get(id), (value) => wasSent(value, write)));
-  const replaced = Object.keys(write.relies.sets ?? {}).some((name) => isWrittenBy(place.at.at(-1) ?? '', name));
+  const replaced = Object.keys(write.relies.sets ?? {}).some((name) =>
+    place.at.some((step) => isWrittenBy(step, name)),
+  );
   const others = moved.some(isOwn) && !replaced ? moved.filter((id) => !isOwn(id)) : [];
   return ids.flatMap((id) => {
     const next = others.includes(id) ? before : after;

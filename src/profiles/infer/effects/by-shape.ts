@@ -3,8 +3,10 @@ import { isList, isObject } from '../../../core/json.js';
 import { isIdLike, roleOf } from '../../../core/lexicon/fields.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { keyOf } from '../../../core/results/shape.js';
+import { someScalar } from '../../../core/values.js';
 import { useOf } from '../action.js';
-import { pathOf } from '../indexed.js';
+import { type IndexedResult, pathOf } from '../indexed.js';
+import { isOwnId, type WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
 import { recordsIn, select } from '../select.js';
 import { filterOf, isWithin, valueAt } from '../shapes/filters.js';
@@ -87,7 +89,11 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
   for (const read of listings) {
     const indexed = indexOf(read);
     if (indexed?.parsed.status !== 'found') continue;
-    const pointers = [...pointersOf(args), ...fieldOfHash(args, indexed.payload.node)];
+    if (isByOwnNumber(indexed, write)) continue;
+    const pointers = [
+      ...(isFieldPatch(indexed, write) ? [] : pointersOf(args)),
+      ...fieldOfHash(args, indexed.payload.node),
+    ];
     const lines = listsLines(indexed.payload.node) ? lineNumbersOf(args) : [];
     const text = lines.length > 0 ? undefined : (indexed.parsed.text ?? longestText(indexed.payload.node));
     const span = text === undefined ? undefined : spanOf(args, read.call.args, text);
@@ -123,6 +129,21 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
     return { effects: [{ ...effect, evidence, says: { changed } }, ...followed], claimed: listings };
   }
   return NONE;
+}
+
+/** On a forge, `index: 42` is the issue with `number: 42`, wherever it stands in the list. */
+function isByOwnNumber(listing: IndexedResult, { call }: WriteIntent): boolean {
+  const [first] = recordsIn(listing);
+  return typeof call.args.index === 'number' && isObject(first) && typeof first.number === 'number';
+}
+
+/** A patch that reaches into no list sets fields of a record, whose other fields may matter too. */
+function isFieldPatch({ payload }: IndexedResult, write: WriteIntent): boolean {
+  const isNamed = payload.ids?.some((id) => write.byTerm.get(id)?.some(({ name }) => isOwnId(name, write)));
+  const intoList = pointersOf(write.call.args)
+    .flat()
+    .some((step) => /^(?:\d+|-)$/.test(step));
+  return isNamed === true && !intoList && someScalar(write.call.args, (_, field) => field === 'op');
 }
 
 function longestText(value: Parameters<typeof termOf>[0]): string | undefined {

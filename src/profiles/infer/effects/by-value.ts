@@ -1,19 +1,19 @@
 // Premises that share a value with the write, as effects.
 import type { Call } from '../../../core/call.js';
 import { equal, isList, isObject, type Json } from '../../../core/json.js';
-import { isContainer, isIdLike, isPaging, roleOf } from '../../../core/lexicon/fields.js';
+import { isContainer, isPaging, roleOf } from '../../../core/lexicon/fields.js';
 import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { groupBy } from '../../../core/lists.js';
 import { type Evidence, isAbsent, type Known } from '../../../core/resources/model.js';
 import { ANY, overlap } from '../../../core/results/shape.js';
-import { membersOf } from '../../../core/values.js';
+import { membersOf, someScalar } from '../../../core/values.js';
 import { knownIn } from '../../../engine/memory.js';
 import { useOf } from '../action.js';
 import { narrowedRead, sawItGo, shownAgain } from '../batch.js';
 import { namingReads } from '../getters.js';
 import type { IndexedResult } from '../indexed.js';
-import { nounsOfArgument, type WriteIntent } from '../intent.js';
+import { isOwnId, nounsOfArgument, type WriteIntent } from '../intent.js';
 import { resourceOf } from '../memory/names.js';
 import { indexOf, type Read } from '../memory/read.js';
 import { naming } from '../named.js';
@@ -115,8 +115,6 @@ async function wasAskedForSince(
 /** The premises about the thing that the write changes, as opposed to those that it refers to. An addition has only those. */
 function targetsAmong(all: readonly Premise[], write: WriteIntent): readonly Premise[] {
   if (write.effect === 'adds') return all;
-  const isOwnId = (name: string): boolean =>
-    roleOf(name) === 'id' || (isIdLike(name) && overlap(nounsOfArgument(name, write), write.nouns));
   const records = all.filter(({ kind }) => kind !== 'copied' && kind !== 'exists' && kind !== 'parent');
   // An empty listing of a queue is not what a write to a job of that queue changes.
   const isEmptyHolder = ({ kind, argument }: Premise): boolean =>
@@ -126,11 +124,11 @@ function targetsAmong(all: readonly Premise[], write: WriteIntent): readonly Pre
   const own = records.filter(
     (each) =>
       (isNamed(each) && !isEmptyHolder(each)) ||
-      isOwnId(each.argument?.name ?? '') ||
+      isOwnId(each.argument?.name ?? '', write) ||
       (write.nouns.length === 0 && !isContainer(each.argument?.name ?? '')),
   );
   const unread = write.candidates.some(
-    ({ name, holders }) => holders.length === 1 && roleOf(name) !== 'name' && isOwnId(name),
+    ({ name, holders }) => holders.length === 1 && roleOf(name) !== 'name' && isOwnId(name, write),
   );
   return own.length > 0 || unread
     ? own
@@ -267,7 +265,11 @@ function hasProse(record: Json): boolean {
 }
 
 function shows(record: Json, name: string): boolean {
-  return isObject(record) && membersOf(record).some(([field]) => isWrittenBy(field, name));
+  // Custom fields come as a list, such as `[{id: "person", text: "Ann"}]`.
+  const isListed = (value: Json, field: string): boolean => /^(?:id|key|name)$/.test(field) && value === name;
+  return (
+    isObject(record) && (membersOf(record).some(([field]) => isWrittenBy(field, name)) || someScalar(record, isListed))
+  );
 }
 
 /**

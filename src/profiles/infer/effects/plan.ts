@@ -11,7 +11,7 @@ import { useOf } from '../action.js';
 import { isReading } from '../classify.js';
 import { namingReads } from '../getters.js';
 import { nounsOfRead } from '../indexed.js';
-import { startsAfresh } from '../intent.js';
+import { isOwnId, startsAfresh, type WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
 import { isStream } from '../named.js';
 import { isNamed } from '../premise.js';
@@ -75,7 +75,9 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
     );
   const adds = write.effect === 'adds' || action === 'remarks' || write.verb === 'export';
   const falls = onUnlinked === 'check' ? adds || !isLinked() : onUnlinked === 'writes' && !adds && !isLinked();
-  const unjudged = latest.filter((read) => !shaped.claimed.includes(read) && !found.some((each) => judges(each, read)));
+  const unjudged = latest.filter(
+    (read) => !shaped.claimed.includes(read) && !found.some((each) => judges(each, read, write)),
+  );
   const recent = falls ? byRecency(unjudged, planning) : [];
   const isRelied = (read: Read): boolean =>
     [...found, ...recent].some(({ resource, relies }) => resource.startsWith(read.resource) && relies.kind !== 'copy');
@@ -114,9 +116,12 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   };
 }
 
-/** A read may have been made only for a value that the write copies, but not for one that it was itself given. */
-function judges({ resource, relies }: Inferred, read: Read): boolean {
-  const isSource = relies.kind === 'copy' && !stringify(read.call.args).includes(relies.term);
+/** A read may have been made only for a value that the write copies. It was not for its own argument, or the target's id. */
+function judges({ resource, relies }: Inferred, read: Read, write: WriteIntent): boolean {
+  const isSource =
+    relies.kind === 'copy' &&
+    !stringify(read.call.args).includes(relies.term) &&
+    (write.effect === 'adds' || !write.byTerm.get(relies.term)?.some(({ name }) => isOwnId(name, write)));
   return resource.startsWith(read.resource) && (relies.kind === 'record' || isSource);
 }
 

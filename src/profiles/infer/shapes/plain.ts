@@ -16,7 +16,7 @@ import { plainRequest, requestOf } from './http.js';
 const TYPES = /^(?:kind|(?:resource|object|entity|content|post|record|item) (?:type|kind))$/;
 /** Arguments that may hold a whole record, as opposed to the content of a file. */
 const DOCUMENTS =
-  /^(?:manifest|resource|yaml|json|body|data|payload|document|record|filter|query|where|update|patch|fields|variables|input|params)$/;
+  /^(?:manifest|resource|yaml|json|body|data|payload|document|record|filter|query|where|update|patch|fields|values|properties|attributes|updates|changes|variables|input|params)$/;
 
 export async function plainCall(call: Call, tool: Tool | undefined): Promise<Call> {
   if (call.tool === RESOURCE_READ) return call;

@@ -168,7 +168,8 @@ function addLabelledIds(heads: Set<string>, line: string, nouns: readonly string
 }
 
 function isLabelledId([opening, label, mark, value = '']: RegExpExecArray, nouns: readonly string[]): boolean {
-  if (label === undefined) return opening === '#' ? /\d/.test(value) : isDistinctive(value);
+  if (label === undefined)
+    return opening === '#' ? /\d/.test(value) : isDistinctive(value) || /^[A-Z]+-\d+$/.test(value);
   if (mark?.startsWith(' '))
     return /\d/.test(value) && (mark === ' #' || /^id$/i.test(label) || nouns.includes(nounOf(label)));
   // The `user_id=7` in a line about an order is a reference.

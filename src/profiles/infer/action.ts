@@ -36,10 +36,7 @@ export function useOf(write: WriteIntent, located: readonly string[] = []): Use 
   if (isRemark && vouches) return { action: 'acts', sets: effect === 'changes' ? sets : {} };
   if (effect === 'adds')
     return {
-      action:
-        isRemark || addsNote(write) || addsOnlyText(write) || (verb === 'add' && write.nouns.at(-1) === 'log')
-          ? 'remarks'
-          : 'adds',
+      action: isRemark || addsNote(write) || (verb === 'add' && write.nouns.at(-1) === 'log') ? 'remarks' : 'adds',
       sets,
     };
   if (effect === 'removes') return { action: isRemark ? 'remarks' : ENDING.has(verb) ? 'acts' : 'removes', sets: {} };
@@ -102,19 +99,6 @@ function addsNote({ nouns, candidates }: WriteIntent): boolean {
     nouns.at(-1) === 'note' &&
     !candidates.some(({ name }) => roleOf(name) === 'name') &&
     nouns.slice(-2, -1).every((noun) => noun !== 'credit' || referred.includes(noun))
-  );
-}
-
-/** `create_story {task_id, text}` puts words beside a record, whatever its server calls them. */
-function addsOnlyText({ verb = '', call }: WriteIntent): boolean {
-  const [ids, rest] = [true, false].map((isId) =>
-    Object.keys(call.args).filter((name) => (roleOf(name) === 'reference') === isId),
-  );
-  return (
-    /^(?:create|add|post)$/.test(verb) &&
-    ids?.length === 1 &&
-    rest?.length === 1 &&
-    /^(?:text|body)$/.test(rest[0] ?? '')
   );
 }
 

@@ -103,11 +103,14 @@ test('what an aborted merge takes away is told only if a person has worked on it
   expect((await a.sh('reset')).note).toMatch(/in \S+app\.js\. A copy/);
 });
 
-test('work that one line moves and then removes is told', async () => {
-  const { a, save } = project();
-  save();
-  expect((await a.sh('mv src old && rm -r old')).note).toMatch(/src\/app\.js.*stillso restore/);
-});
+test.each(['mv src old && rm -r old', 'mv src/app.js x && mv src/other.js x'])(
+  'work that %s moves and then destroys is told',
+  async (line) => {
+    const { a, save } = project();
+    save();
+    expect((await a.sh(line)).note).toMatch(/src\/app\.js.*stillso restore/);
+  },
+);
 
 test('no word of a command line is stored for being taken for a file, and no secret behind a link', async () => {
   const { a, home, person, sh } = project();
@@ -165,6 +168,16 @@ test('copies are shared, bounded in size and age, and never of a secret', async 
   expect((await cli(['restore', 'src/b.txt', '--print'])).stdout).toBe(WORK);
   for (const name of contentsIn(home)) utimesSync(home.path(name), 1, 1);
   expect(await cli(['restore', 'src/b.txt'])).toMatchObject({ code: 2, stderr: expect.stringContaining('no copy') });
+});
+
+test('a copy that has grown old is renewed while the work is still unseen', async () => {
+  const { a, home, save, has, cli } = project();
+  save();
+  await a.sh('python3 -V');
+  for (const name of filesIn(home).filter((each) => each.includes('copies/'))) utimesSync(home.path(name), 1, 1);
+  await a.sh(WIPE);
+  await cli(['restore', 'src/app.js']);
+  expect(has()).toBe(true);
 });
 
 test('a present content that may not be copied is moved aside', async () => {

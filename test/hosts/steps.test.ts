@@ -50,6 +50,8 @@ test.each([
   ['cat <<E\n`rm a`\nE\nfor f in $(rm b); do :; done; [[ $(rm c) ]]', ['delete /p/a', 'delete /p/b', 'delete /p/c']],
   ["cat <<'E'\n`rm a`\nE", []],
   [`uv run sudo sh -c 'rm a'; d=b; rm -r "\${d:?}"`, ['delete /p/a', 'delete /p/b']],
+  [`ls | ${'xargs '.repeat(40)}wc`, []],
+  ["ls | xargs sed -i 's/{}/x/'", ['opaque']],
   ['echo "unclosed > a', ['opaque']],
   ['A=1 env B=2 git -c x=y -C sub commit -m "reset --hard"', ['git-write /p/sub commit']],
   ['git status > /dev/null; git log | head', ['git-read /p']],

@@ -14,7 +14,7 @@ import type { HookContext } from '../context.js';
 import type { Outcome } from '../dialect.js';
 import { topOf } from '../shell/expand.js';
 import { quoted } from '../shell/quote.js';
-import type { Step } from '../steps.js';
+import { programsOf, type Step } from '../steps.js';
 import { type Target, targetsOf } from './match.js';
 import { probeTool } from './probe.js';
 import { SHIPPED_PAIRS } from './shipped.js';
@@ -27,6 +27,8 @@ export type Paired = Pick<Target, 'role' | 'args'> & {
   readonly cwd: string;
   readonly projects: readonly string[];
   readonly fresh: boolean;
+  /** The call is the probe itself, as a refusal asks for it. */
+  readonly asTold?: boolean;
 };
 
 const CHANGED_BY_PUSH = 'changed by a push';
@@ -62,7 +64,8 @@ export async function checkPairs(
           projects,
         };
         const now = role === 'looks' ? undefined : await probe(thing, hook);
-        paired.push({ ...thing, fresh: isState(now) && now.digest === known?.digest });
+        const asTold = programsOf(steps).length === 1 && `${use.args}` === `${args}`;
+        paired.push({ ...thing, asTold, fresh: isState(now) && now.digest === known?.digest });
         if (!known || !now || role !== 'acts') continue;
         const command = [pair.program, ...thing.args].map(quoted).join(' ');
         const label = [pair.program, ...thing.args].join(' ').replace(/ -\S* \S*json\S*| --json \S+/, '');
@@ -103,7 +106,8 @@ export async function settlePairs(
     const isShown = (line: string): boolean => output.includes(valueIn(line));
     // A table of names and counts does not show all that changed, and so does not clear it. A patch does.
     const news = had ? (text ?? '').split('\n').filter((line) => !had.includes(line)) : [];
-    if (role === 'looks' && !/^diff --git /m.test(output) && hasNewWords(news.map(valueIn).join(' '), output)) continue;
+    const showsAll = thing.asTold || /^diff --git /m.test(output);
+    if (role === 'looks' && !showsAll && hasNewWords(news.map(valueIn).join(' '), output)) continue;
     const shown = new Set([
       ...(text ?? '').split('\n').filter(isShown),
       ...shownLines(known?.value as string | undefined),

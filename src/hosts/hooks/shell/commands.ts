@@ -18,6 +18,8 @@ import {
 } from './runs.js';
 import { type Arg, known, parseArgs, pathOf, pathsOf } from './words.js';
 
+const MOST_HANDED = 32;
+
 const nothing: Translate = () => [];
 const checks: Translate = (call) => [doing('checks', call)];
 const execs: Translate = (call) => [...runsProgram(call).filter(({ kind }) => kind === 'run'), ...checks(call)];
@@ -177,5 +179,5 @@ function handedOn(call: Invocation): Step[] {
   const first = call.args[at];
   if (!first) return appliedBy(call);
   if (first.includes(' ')) return call.runsIn(first, call.cwd);
-  return call.translate(withWords(call, call.args.slice(at))).filter(({ kind }) => kind === 'run');
+  return call.translate(withWords(call, call.args.slice(at, at + MOST_HANDED))).filter(({ kind }) => kind === 'run');
 }

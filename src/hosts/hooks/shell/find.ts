@@ -25,7 +25,7 @@ export const find: Translate = (call) => {
 export const xargs: Translate = (call) => {
   const at = call.args.findIndex((arg, i) => !arg?.startsWith('-') && !XARGS_VALUED.test(call.args[i - 1] ?? ''));
   const mark = /-I ?(\S+)/.exec(call.args.slice(0, at).join(' '))?.[1];
-  return at < 0 ? [] : handing(call, call.args.slice(at), mark ?? '{}');
+  return at < 0 ? [] : handing(call, call.args.slice(at), mark);
 };
 
 export const parallel: Translate = (call) => {
@@ -39,9 +39,9 @@ export const parallel: Translate = (call) => {
 };
 
 /** The program gets a word that may be any file, in place of the `mark` or else at the end. */
-function handing(call: Invocation, words: readonly Arg[], mark: string): Step[] {
+function handing(call: Invocation, words: readonly Arg[], mark: Arg): Step[] {
   if (words[0] === 'rm' && call.found) return [...call.found];
-  const given = words.map((word) => (word?.includes(mark) ? undefined : word));
+  const given = words.map((word) => (word === '{}' || (mark && word?.includes(mark)) ? undefined : word));
   // Where the file is itself the program, it is as if a shell ran it.
   const whole = given[0] ? given : ['sh', ...given];
   const inner = withWords({ ...call, input: [] }, given.includes(undefined) ? whole : [...whole, undefined]);

@@ -20,6 +20,8 @@ export type Invocation = {
   readonly plain: boolean;
   /** Where its last word ends in the line, unless it is nested in another. */
   readonly end?: number | undefined;
+  /** Its unknown words have been filled in, to see what it would run. */
+  readonly isTrial?: boolean;
   /** Translates a program that it starts. */
   readonly translate: Translate;
   /** The files that are run by a script that it runs. */

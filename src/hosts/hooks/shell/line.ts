@@ -6,7 +6,7 @@ import { stepsOfCommand } from './commands.js';
 import { argsOf } from './expand.js';
 import { foundBy } from './find.js';
 import type { Invocation, Words } from './invocation.js';
-import { listedBy, runsOfUnknown } from './listed.js';
+import { listed, runsOfUnknown } from './listed.js';
 import { filteredBy, passedOn, printed } from './output.js';
 import { movesGit, scriptIn, wordsOf } from './program.js';
 import { hidesOutput, inputOf, literalOutput, redirected, writesAnywhere } from './redirections.js';
@@ -200,7 +200,7 @@ function filtered(step: Step, program: string): Step {
 function run(node: Command, words: Words | undefined, shell: Shell, fed: Fed): Step[] {
   assign(node, words, shell);
   if (!node.name || (node.name.text === 'env' && node.args.length === 0)) return [];
-  if (!words) return [...shell.listings.flatMap(listedBy), OPAQUE];
+  if (!words) return [...listed(shell.listings), OPAQUE];
   const { program } = words;
   if (program === 'cd' || program === 'pushd' || program === 'popd') {
     move(words, shell);

@@ -11,15 +11,20 @@ export type Listing = Pick<Invocation, 'program' | 'args' | 'cwd'>;
 
 /** It stands in for an unknown word, to learn whether the program would run it. */
 const ANY = '/@any';
+const MOST_LISTINGS = 6;
 
 export function runsOfUnknown(call: Invocation, listings: readonly Listing[]): Run[] {
-  if (!call.args.includes(undefined) || (listings.length === 0 && !call.found)) return [];
-  const steps = call.translate({ ...call, args: call.args.map((arg) => arg ?? ANY) });
+  if (call.isTrial || !call.args.includes(undefined) || (listings.length === 0 && !call.found)) return [];
+  const steps = call.translate({ ...call, isTrial: true, args: call.args.map((arg) => arg ?? ANY) });
   if (!steps.some((step) => step.kind === 'run' && step.path.endsWith(ANY.slice(1)))) return [];
-  return call.found?.map(asRun) ?? listings.flatMap(listedBy);
+  return call.found?.map(asRun) ?? listed(listings);
 }
 
-export function listedBy({ program, args, cwd }: Listing): Run[] {
+export function listed(listings: readonly Listing[]): Run[] {
+  return listings.slice(-MOST_LISTINGS).flatMap(listedBy);
+}
+
+function listedBy({ program, args, cwd }: Listing): Run[] {
   if (!cwd || !/^(?:ls|find|fd|echo|printf|git|grep|rg)$/.test(program)) return [];
   const found = program === 'find' && foundBy({ args, cwd });
   if (found) return found.map(asRun);

@@ -186,11 +186,14 @@ async function filesOf(
   return { files: [...inside, ...unwatched].filter((path) => picks?.(path) ?? true), complete };
 }
 
-/** Copies what the agent has not seen. */
+/** Copies what the agent has not seen. Closing may remove an old copy that is still needed, so there are two rounds. */
 export function keepUnseen({ digests, standings, copies }: Watched): void {
-  for (const [path, digest] of digests) {
-    const author = standings.get(path)?.author;
-    if (author !== 'agent' && author !== 'output' && isOfBytes(digest) && !copies.has(digest)) copies.keep(path);
+  const unseen = [...digests].filter(
+    ([path, digest]) => isOfBytes(digest) && !/^(?:agent|output)$/.test(standings.get(path)?.author ?? ''),
+  );
+  const kept = unseen.filter(([, digest]) => copies.has(digest));
+  for (const round of [unseen, kept]) {
+    for (const [path, digest] of round) if (!copies.has(digest)) copies.keep(path);
+    copies.close();
   }
-  copies.close();
 }

@@ -1,6 +1,6 @@
 import { type Cause, type Doing, isWithin } from '../../../core/resources/file/author.js';
 import { isFolder, realPathNow, statOf } from '../../../profiles/files/disk.js';
-import { type FileWrite, type GitWrite, isFileWrite, type Step } from '../steps.js';
+import { type FileWrite, type GitWrite, isFileWrite, mayDestroy, type Step } from '../steps.js';
 
 const PROGRAM = /^[\w.+-]{1,40}$/;
 
@@ -72,7 +72,9 @@ export async function namedIn(steps: readonly Step[]): Promise<Named> {
   const isRemoved = (from: string): boolean => {
     const at = steps.findIndex((step) => step.kind === 'alter' && step.from === from);
     const to = (steps[at] as FileWrite | undefined)?.path ?? '';
-    return steps.slice(at).some((step) => step.kind === 'delete' && !step.moves && isWithin(to, step.path));
+    return steps
+      .slice(at + 1)
+      .some((step) => isFileWrite(step) && mayDestroy(step) && !('moves' in step) && isWithin(to, step.path));
   };
   return {
     written: await real((step) => isFileWrite(step) && step.kind !== 'amend' && step.path),

@@ -231,7 +231,7 @@ function once(resource: string, digest: string, what: string, { memory }: Watche
 
 /** A file that is run relies on being what the agent read. One that it never read gives no premise. */
 export async function running(runs: readonly Run[], watched: Watched): Promise<Effect[]> {
-  const effects: Effect[] = [];
+  const effects = new Map<string, Effect>();
   for (const { path: named, only, script } of runs) {
     const outer = await placeOf(named, watched.hook.dialect);
     const inside = [...watched.known.keys()].filter((path) => path !== outer.path && isWithin(path, outer.path));
@@ -249,10 +249,10 @@ export async function running(runs: readonly Run[], watched: Watched): Promise<E
         continue;
       const found = await judged(sides, false, watched);
       const what = `${place.label}, which this call runs or applies, changed after you ${known.notes?.own ? 'wrote' : 'read'} it`;
-      if (found) effects.push(fileEffect({ use: 'uses' }, found.sides, { ...found.words, what }));
+      if (found) effects.set(place.path, fileEffect({ use: 'uses' }, found.sides, { ...found.words, what }));
     }
   }
-  return effects;
+  return [...effects.values()];
 }
 
 /** Of a `package.json`, `npm run x` relies on `x`, on `prex` and `postx`, and on the scripts that these name. */

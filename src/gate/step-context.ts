@@ -17,6 +17,8 @@ export class StepContext implements ProfileContext {
   merges = false;
   resends = false;
   answerFirst: (() => void) | undefined;
+  quick = false;
+  foundCache: (() => void) | undefined;
   /** A probe's result had a part that cannot be compared, so it can show a change but not that there was none. */
   incomparable = false;
   readonly #context: CallContext;

@@ -169,13 +169,16 @@ export class WriteTicket implements Ticket {
 
     const early = deferred<Found<'probes'>>();
     const { probes, probeMs = 0, assumed } = this.#established;
-    const far = stays && this.#state === 'forwarded' && elapsedMs >= FAR_MS && (assumed || probeMs >= FAR_MS);
+    const quick = !assumed && probeMs < FAR_MS;
+    const far = stays && this.#state === 'forwarded' && elapsedMs >= FAR_MS && !quick;
     let probing: Promise<unknown> | undefined;
     const answerFirst = (): void => {
       probing = takingIn;
       early.resolve({ probes: probes + 1 });
     };
-    const takingIn = ran ? takeIn(write, this.#established, result, far ? answerFirst : undefined) : undefined;
+    const takingIn = ran
+      ? takeIn(write, this.#established, result, { quick, answerFirst: far ? answerFirst : undefined })
+      : undefined;
     const stop = takingIn && this.#add(await Promise.race([takingIn, early.promise]));
     if (stop) return this.#stop(stop, delivered);
     const remarks = await write.context.trust.used(write.use, outcome, elapsedMs);

@@ -81,6 +81,10 @@ export interface ProfileContext {
   readonly assumes?: boolean;
   /** In `settle`, on a far server: lets the result go to the agent now. The locks stay until `settle` is over. */
   readonly answerFirst?: (() => void) | undefined;
+  /** In `settle`: the probes before the write came back as quickly as a cache would answer them. */
+  readonly quick?: boolean | undefined;
+  /** In `settle`: says that the probes do not show the write, and so may not have shown other changes either. */
+  readonly foundCache?: (() => void) | undefined;
   /** How long its probes may still take, where there is a limit. */
   readonly budget?: { readonly leftMs: number };
   /**

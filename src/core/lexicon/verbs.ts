@@ -72,11 +72,15 @@ const SELECTORS = wordSet('action operation op mode method command cmd subcomman
 /** Whether an argument of this name chooses what its tool does. */
 export const isSelector = memoised((name): boolean => SELECTORS.has(words(name).join('')));
 
+const STORING = /^(?:add|create|update|set|edit|schedule)$/;
+
 /** What a call does: the verb in its action argument or in a switch such as `delete: true`, else in its tool's name. */
 export function verbOf(call: Call): string | undefined {
   for (const name in call.args) {
     const value = call.args[name];
-    const verb = typeof value === 'string' && isSelector(name) ? firstVerb(value) : undefined;
+    // In `add_task {command: "certbot renew"}` the command is only stored.
+    const isStored = (line: string): boolean => line.includes(' ') && STORING.test(firstVerb(call.tool) ?? '');
+    const verb = typeof value === 'string' && isSelector(name) && !isStored(value) ? firstVerb(value) : undefined;
     if (verb) return verb;
     if (value === true && /^(?:delete|remove|destroy|trash)$/.test(name) && !READING.has(firstVerb(call.tool) ?? ''))
       return name;

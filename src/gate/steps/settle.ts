@@ -4,8 +4,10 @@ import { messageOf } from '../../core/errors.js';
 import { objectionTo } from '../../core/judge.js';
 import type { Knowledge } from '../../core/observation.js';
 import { showsInFull } from '../../core/refusal.js';
+import { unguarded } from '../../core/verdict.js';
 import { stamp } from '../../platform/clock.js';
 import { warn } from '../../platform/warn.js';
+import type { ProfileContext } from '../../profiles/checker.js';
 import { releaseKey, settleKey } from '../../store/keys.js';
 import { reviseEntry } from '../../store/ledger.js';
 import { markWritten, releaseLocks } from '../../store/locks.js';
@@ -29,14 +31,18 @@ const AFTER_PROBES_MS = 500;
  */
 export async function takeIn(
   write: PendingWrite,
-  established: Pick<Established, 'memo' | 'probes' | 'carried'>,
+  established: Pick<Established, 'memo' | 'probes' | 'carried' | 'assured'>,
   result: Result | undefined,
-  answerFirst?: () => void,
-): Promise<Found<'probes' | 'premises'>> {
+  { quick, answerFirst }: Pick<ProfileContext, 'quick' | 'answerFirst'> = {},
+): Promise<Found<'probes' | 'premises' | 'assured'>> {
   const { profile, use, context } = write;
   // The answer to a resend was taken in the first time, and later writes may have outdated it.
   const view = viewOf(write, undefined, established.carried?.answered ? unchanging(knowledgeOf(write)) : undefined);
-  view.answerFirst = answerFirst;
+  let { assured } = established;
+  const foundCache = (): void => {
+    if (assured.assurance === 'rechecked') assured = unguarded('cached');
+  };
+  Object.assign(view, { quick, answerFirst, foundCache });
   const patience = new Budget(view.budget.leftMs + AFTER_PROBES_MS);
   const ruling = await patience.race(profile.settle(use.call, result, view, established.memo)).catch((error) => {
     if (error instanceof StoreError) context.ledger.report(error);
@@ -44,7 +50,7 @@ export async function takeIn(
     return undefined;
   });
   const probes = established.probes + view.count;
-  if (!ruling || 'replay' in ruling || 'refused' in ruling) return { probes, stop: ruling };
+  if (!ruling || 'replay' in ruling || 'refused' in ruling) return { probes, assured, stop: ruling };
   const { code, findings = [] } = 'status' in ruling ? objectionTo('stale', [ruling]) : ruling;
   const shown = await screenFindings(write, findings).catch(() => []);
   const failures = shown.flatMap((finding) => (finding.status === 'holds' ? [] : [finding]));

@@ -104,7 +104,13 @@ function addsNote({ nouns, candidates }: WriteIntent): boolean {
 
 function locates(name: string, value: Json, write: WriteIntent, located: readonly string[]): boolean {
   const role = roleOf(name);
-  if (role === 'id' || name === TYPE || isSelector(name) || isVersionName(name) || MANNER.test(words(name).join(' ')))
+  if (
+    role === 'id' ||
+    name === TYPE ||
+    (isSelector(name) && !/\S \S/.test(String(value))) ||
+    isVersionName(name) ||
+    MANNER.test(words(name).join(' '))
+  )
     return true;
   if (role === 'reference' && overlap(nounsIn(name), write.nouns)) return true;
   const terms = (isList(value) ? value : [value]).map((each) => termOf(each) ?? '');

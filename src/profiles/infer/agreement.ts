@@ -1,9 +1,11 @@
 import { isObject, type Json } from '../../core/json.js';
 import { isIdLike, roleOf, sameName } from '../../core/lexicon/fields.js';
 import { isDate, isDistinctive, termOf } from '../../core/lexicon/terms.js';
+import { nounsIn } from '../../core/lexicon/verbs.js';
+import { singular } from '../../core/lexicon/words.js';
 import { overlap } from '../../core/results/shape.js';
 import type { Argument } from './arguments.js';
-import { enclosing, type IndexedResult, type Node } from './indexed.js';
+import { enclosing, type IndexedResult, type Node, TYPE } from './indexed.js';
 import { nounsOfArgument, type WriteIntent } from './intent.js';
 
 /** The value that stands beside an argument under a given name. */
@@ -50,13 +52,22 @@ export function agreement(
   for (const { node } of [resultNode, ...enclosing(resultNode)]) {
     if (isObject(node)) for (const name in node) weigh(name, node[name], false);
   }
-  for (const { name, term, listed } of readResult.asked) if (!listed) weigh(name, term, true);
+  for (const asked of readResult.asked)
+    if (!asked.listed && !isTableOf(argument, asked)) weigh(asked.name, asked.term, true);
   // Message 1 of `mailbox: Drafts` is not the one that is moved from `sourceMailbox: INBOX`.
   const isFromElsewhere = readResult.asked.some(({ name, term }) =>
     ['source', 'from'].some((end) => (siblingOf(argument, `${end}_${name}`) ?? term) !== term),
   );
   if (isFromElsewhere && !isDistinctive(argument.term)) return { agreed, disputed, elsewhere: true };
   return { agreed, disputed, elsewhere: elsewhere && !isTarget(argument, write, disputed) };
+}
+
+/** `class: 2`, in a new row of `bookings`, refers to row 2 of `table: classes`. */
+export function isTableOf(argument: Argument, { name, term }: Argument): boolean {
+  return (
+    (name === TYPE || /^(?:table|collection)/i.test(name)) &&
+    nounsIn(argument.name).at(-1) === singular(term.toLowerCase())
+  );
 }
 
 function moves(write: WriteIntent): boolean {

@@ -4,7 +4,7 @@ import { isContainer, isIdLike, roleOf } from '../../core/lexicon/fields.js';
 import { isDate } from '../../core/lexicon/terms.js';
 import { nounsIn, verbOf } from '../../core/lexicon/verbs.js';
 import { wordSet, words } from '../../core/lexicon/words.js';
-import { overlap } from '../../core/results/shape.js';
+import { idIn, overlap } from '../../core/results/shape.js';
 import { membersOf } from '../../core/values.js';
 import { siblingOf } from './agreement.js';
 import type { Argument } from './arguments.js';
@@ -33,7 +33,9 @@ export function naming(write: WriteIntent, readResult: IndexedResult): Argument[
   // One argument that the write lacks may be an option by another name, but not if it is an id, or one of a batch.
   const isLeftOut = (name: string): boolean =>
     isContainer(name) && !write.members.some(([other]) => isContainer(other) && overlap(nounsIn(other), nounsIn(name)));
-  const spare = unmatched.every(({ name, listed }) => !listed && (!isIdLike(name) || isLeftOut(name)));
+  const spare = unmatched.every(
+    ({ name, listed }) => !listed && ((!isIdLike(name) && !/^(?:index|iid)$/.test(name)) || isLeftOut(name)),
+  );
   const batch = readResult.asked.filter(({ listed }) => listed).length > 1;
   return !batch &&
     (unmatched.length === 0 ||
@@ -65,13 +67,36 @@ export function namedPremise(
   readResult: IndexedResult,
   picked: readonly Argument[],
 ): Premise | undefined {
+  if (sendsListAgain(write, readResult, picked))
+    return { kind: 'document', readResult, resultNode: readResult.payload, matchedValue: undefined };
   const implied = readResult.asked.length === 0 && (isSingleton(write, readResult) || completes(write, readResult, []));
   const named = implied ? [] : naming(write, readResult);
   if (!named) return undefined;
+  if (foundOneByKey(readResult, named)) return undefined;
   const inside = picked.filter(({ term }) => !named.some((argument) => argument.term === term));
   const kind = kindFor(write, readResult, named, inside);
   const argument = named.find(({ term }) => readResult.payload.ids?.includes(term)) ?? named.at(-1);
   return kind && { kind, readResult, resultNode: readResult.payload, matchedValue: argument?.term, argument };
+}
+
+/** To post a list with all the records that its listing showed is to replace that list. */
+function sendsListAgain(
+  write: WriteIntent,
+  { payload: { node } }: IndexedResult,
+  picked: readonly Argument[],
+): boolean {
+  if (write.effect !== 'adds' || !isList(node) || node.length < 2) return false;
+  const isWhole = ({ name, listed, holders: [record = {}] }: Argument): boolean =>
+    listed && roleOf(name) === 'id' && Object.keys(record).length > 2;
+  return new Set(picked.filter(isWhole).map(({ term }) => term)).size >= node.length;
+}
+
+/** `get {key: "plan"}` may answer with a list of the one record that has this key. The write is about that record. */
+function foundOneByKey({ payload: { node }, asked }: IndexedResult, named: readonly Argument[]): boolean {
+  const [record, ...others] = isList(node) ? node : [];
+  const isItsKey = ({ name, term }: Argument): boolean =>
+    roleOf(name) !== 'reference' && isIdLike(name) && !isContainer(name) && idIn(record, name) === term;
+  return others.length === 0 && asked.some((each) => isItsKey(each) && named.some(({ term }) => term === each.term));
 }
 
 /** `get_settings()` before `update_settings(…)`: there is only one, so neither needs to name it. */
@@ -150,7 +175,8 @@ function replacesList(
   const spoken = [...write.nouns, ...write.members.flatMap(([name]) => nounsIn(name))];
   if (!readResult.nouns.every((noun) => spoken.includes(noun))) return false;
   // A read with a name in the singular, such as `get_basket`, returned one thing that happens to be a list.
-  if (!asksForMany(readResult.call) && inside.length === 0) return true;
+  const isFiltered = named.length > 0 && !named.some(({ name }) => isIdLike(name)) && hasOtherId(write, named);
+  if (!asksForMany(readResult.call) && inside.length === 0 && !isFiltered) return true;
   if (hasOtherId(write, named)) return false;
   const rest = write.members.filter(([name]) => roleOf(name) !== 'option' && !named.some((each) => each.name === name));
   if (write.effect === 'removes' || rest.length === 0) return rest.length === 0;

@@ -4,7 +4,7 @@ import { isDate, isDistinctive } from '../../core/lexicon/terms.js';
 import { nounsIn } from '../../core/lexicon/verbs.js';
 import { flatMap } from '../../core/lists.js';
 import { overlap } from '../../core/results/shape.js';
-import { type Agreement, agreement, isNamedBy, isSiblingOfTarget } from './agreement.js';
+import { type Agreement, agreement, isNamedBy, isSiblingOfTarget, isTableOf } from './agreement.js';
 import type { Argument } from './arguments.js';
 import { enclosing, type IndexedResult, type Occurrence } from './indexed.js';
 import { mayMatch, nounsOfArgument, type WriteIntent } from './intent.js';
@@ -49,7 +49,9 @@ function claimsIn(write: WriteIntent, readResult: IndexedResult): Claim[] {
     const occurrences = readResult.occurrences.get(argument.term);
     if (!occurrences || occurrences.length > MAX_PLACES) return [];
     return flatMap(occurrences, (place): Claim[] => {
-      if (!fits(argument, write, place) || isReference(argument, write, readResult, place, payloadIsNamed)) return [];
+      const isRow = place.as === 'id' && readResult.asked.some((asked) => isTableOf(argument, asked));
+      if (!(isRow || fits(argument, write, place)) || isReference(argument, write, readResult, place, payloadIsNamed))
+        return [];
       const agreed = agreement(argument, write, readResult, place.resultNode);
       if (agreed.elsewhere && !joins(argument, write, place)) return [];
       const kind = place.as === 'member' ? 'present' : 'owned';

@@ -76,7 +76,7 @@ export function replaces(later: Premise, earlier: Premise): boolean {
   )
     return false;
   return isObject(earlier.resultNode.node) && isObject(later.resultNode.node)
-    ? hasFieldsOf(later, earlier) || isFull(later, earlier)
+    ? hasFieldsOf(later, earlier) || (isFull(later, earlier) && sharesFields(later, earlier))
     : isFull(later, earlier);
 }
 
@@ -119,6 +119,13 @@ function showsAsMuch(later: Premise, earlier: Premise): boolean {
     return !isObject(earlier.resultNode.node) || hasFieldsOf(later, earlier);
   }
   return overlap(later.resultNode.nouns, earlier.resultNode.nouns) && hasFieldsOf(later, earlier);
+}
+
+/** `get_task_result` has a task's id, and none of its other fields. */
+function sharesFields(later: Premise, earlier: Premise): boolean {
+  const [ours = [], theirs = []] = [later, earlier].map(({ resultNode }) => Object.keys(Object(resultNode.node)));
+  const shared = theirs.filter((field) => ours.includes(field));
+  return later.readResult.call.tool === earlier.readResult.call.tool || shared.length * 2 >= theirs.length;
 }
 
 export function hasFieldsOf(

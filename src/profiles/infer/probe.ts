@@ -49,6 +49,8 @@ type Listed = {
 export type Habits = {
   /** Reads that did not show the agent's own write. */
   readonly caching: Set<string>;
+  /** Reads that have been repeated after a write, to see whether a cache answers them. */
+  readonly tried: Set<string>;
   /** Writes whose results show a record just as its getter does. */
   readonly faithful: Set<string>;
   /** Writes whose server has rejected an old version, and those that failed on a current one. */

@@ -21,6 +21,7 @@ import { recordsThatLeft, shownInSlices, shownOf } from './memory/shown.js';
 import { answerTo, ownWriteOf, writtenRecordOf } from './memory/wrote.js';
 import { type Habits, type How, probe } from './probe.js';
 import { plainCall } from './shapes/plain.js';
+import { isPreview } from './shapes/previews.js';
 import { versionArgOf } from './versions.js';
 
 export type Settings = Declared & {
@@ -30,7 +31,13 @@ export type Settings = Declared & {
 
 export function inferredProfile(settings: Settings): Profile {
   const { onUnlinked = 'writes', noise = [] } = settings;
-  const habits: Habits = { caching: new Set(), faithful: new Set(), enforcing: new Set(), unversioned: new Set() };
+  const habits: Habits = {
+    caching: new Set(),
+    tried: new Set(),
+    faithful: new Set(),
+    enforcing: new Set(),
+    unversioned: new Set(),
+  };
   // Locking, checking and settling each ask about the same call.
   const plainCalls = new WeakMap<Call, Promise<Call>>();
   const plainOf = (call: Call, catalogue: Catalogue): Promise<Call> => {
@@ -73,6 +80,11 @@ export function inferredProfile(settings: Settings): Profile {
     probe: (how, context, again, afterWrite = false) => probe(how as How, { context, habits, again, afterWrite }),
 
     async stateIn(call, result, effect, before, context) {
+      const read = (effect as Inferred).probe?.read?.tool ?? '';
+      if (habits.caching.has(read) || (context.quick && !habits.tried.has(read))) {
+        habits.tried.add(read);
+        return undefined;
+      }
       return stateInResult(
         call.tool,
         await answerTo(await about(call, context), result),
@@ -102,6 +114,9 @@ export function inferredProfile(settings: Settings): Profile {
         habits.unversioned.add(call.tool);
       const answer = result && (await answerTo(settling, result));
       if (failed || answer?.parsed.status === 'failed' || answer?.parsed.error) return [];
+      // A dry run shows what is not so, and must not be found as a read of it.
+      if (isPreview(call, context.catalogue.get(call.tool)))
+        return (result ? await shows(call, result, context) : []).map((shown) => ({ ...shown, keys: [] }));
       const { verb } = settling.write;
       const shown =
         result &&

@@ -530,13 +530,18 @@ race('a label with no space after it', {
   changes: [['it is extended', 'stale', (task) => (task.description += ' Not for guests.')]],
 });
 
-test('a write whose result shows its target is not followed by a probe', async () => {
+test('a write whose result shows its target is not followed by a probe, once the first has ruled out a cache', async () => {
   const issue = { id: 'ISS-1001', title: 'Crash', body: 'one' };
   const tools = { get_issue: takes(['id'], () => issue), update_issue: (fields) => Object.assign(issue, fields) };
   const { call, probes } = await guarded(standIn(tools));
   await call('get_issue', { id: issue.id });
   const write = async (body) => outcome(await call('update_issue', { id: issue.id, body }));
-  expect([await write('two'), await write('three'), probes.length]).toEqual(['rechecked', 'rechecked', 2]);
+  expect([await write('two'), probes.length, await write('three'), probes.length]).toEqual([
+    'rechecked',
+    2,
+    'rechecked',
+    3,
+  ]);
   issue.body = 'theirs';
   expect(await write('four')).toBe('stale');
 });

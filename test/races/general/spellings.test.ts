@@ -136,3 +136,76 @@ race('writes of which some answer with the record in its wrapper', {
   write: ['update_ticket', { id: 42, status: 'solved' }],
   changes: [['it is put on hold', 'stale', (ticket) => (ticket.status = 'hold')]],
 });
+
+for (const table of ['entity', 'collection'])
+  race(`a row that refers to one of another ${table}`, {
+    state: [1, 2].map((id) => ({ id, status: 'open' })),
+    tools: (classes) => ({ read_many: () => ({ data: classes }) }),
+    before: [['read_many', { [table]: 'classes', where: {} }]],
+    write: ['insert', { [table]: 'bookings', json: { member: 1, class: 2 } }],
+    changes: [
+      ['that one is cancelled', 'stale', (classes) => (classes[1].status = 'cancelled')],
+      ['another is cancelled', 'rechecked', (classes) => (classes[0].status = 'cancelled')],
+    ],
+  });
+
+race('a task that holds a command, after a read of its last result', {
+  state: { task: { id: 'T-1001', description: '', command: 'backup --keep 7' }, output: '412 MB' },
+  tools: (all) => ({
+    get_task: () => all.task,
+    get_task_result: () => ({ task_id: 'T-1001', output: all.output, exit_code: 0 }),
+  }),
+  before: [
+    ['get_task', { id: 'T-1001' }],
+    ['get_task_result', { id: 'T-1001' }],
+  ],
+  write: ['update_task', { id: 'T-1001', command: 'backup --keep 30' }],
+  changes: [
+    ['its command changes', 'stale', ({ task }) => (task.command = 'backup --keep 1')],
+    ['it gets a description', 'rechecked', ({ task }) => (task.description = 'Owned by platform')],
+    ['it runs again', 'rechecked', (all) => (all.output = '413 MB')],
+  ],
+});
+
+const flows = ['heating', 'garden'].map((id) => ({ id, type: 'tab', disabled: false }));
+race('a list that is posted whole', {
+  state: flows,
+  tools: (all) => ({ list_flows: () => all }),
+  before: [['list_flows', {}]],
+  write: ['post_flows', { body: flows }],
+  changes: [['it gains a member', 'stale', (all) => all.push({ id: 'door', type: 'tab', disabled: false })]],
+});
+
+const notes = {
+  state: [{ id: uuid(41), key: 'plan', value: 'Ship it', category: 'decision', priority: 'normal' }],
+  tools: (all) => ({ context_get: () => ({ items: all, pagination: { total: all.length } }) }),
+};
+race('a record that comes as a list of one', {
+  ...notes,
+  before: [['context_get', { key: 'plan' }]],
+  write: ['context_batch_update', { updates: [{ key: 'plan', value: 'Ship it in May' }] }],
+  changes: [
+    ['its value changes', 'stale', (all) => (all[0].value = 'Hold it')],
+    ['its priority changes', 'rechecked', (all) => (all[0].priority = 'high')],
+  ],
+});
+race('a new key, after a look at its category', {
+  ...notes,
+  before: [['context_get', { category: 'decision' }]],
+  write: ['context_save', { key: 'tokens', value: 'They last an hour', category: 'decision' }],
+  changes: [
+    ['that key is saved', 'stale', (all) => all.push({ ...all[0], id: uuid(42), key: 'tokens' })],
+    ['another is saved', 'rechecked', (all) => all.push({ ...all[0], id: uuid(42), key: 'images' })],
+  ],
+});
+
+race('a label, after a listing of issues and one of labels', {
+  state: [6, 7].map((number) => ({ id: 900 + number, number, state: 'open', user: { id: 2 }, labels: [] })),
+  tools: (all) => ({ issue__list: () => all, issue_label__list: () => [{ id: 4, name: 'low' }] }),
+  before: [
+    ['issue_label__list', { owner: 'ada', repo: 'shop' }],
+    ['issue__list', { owner: 'ada', repo: 'shop', state: 'open' }],
+  ],
+  write: ['issue__add_labels', { owner: 'ada', repo: 'shop', index: 6, labels: ['low'] }],
+  changes: [['the issue is closed', 'stale', (all) => (all[0].state = 'closed')]],
+});

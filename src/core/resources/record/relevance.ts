@@ -66,6 +66,7 @@ export function conflicts(
     if ((relies.action === 'updates' || takesMember(difference, relies, was)) && joinsList(difference, was))
       return false;
     if (/^(?:acts|adds)$/.test(relies.action) && isPhone(difference)) return isCopied(difference, relies);
+    if (relies.action === 'acts' && /^[xy]$/.test(difference.at.join())) return false;
     if (relies.finishes && difference.at.some((step) => /^(?:due|deadline)/i.test(step))) return false;
     if ((relies.action === 'removes' && isLook(difference)) || isHarmlessGrowth(difference, relies)) return false;
     return mindsOtherField(relies, meaning, written.map(meaningOfName)) || isCopied(difference, relies);
@@ -196,7 +197,7 @@ function isControllers({ at }: Difference, record: Json, { action }: RecordRelia
 function isRenumbered({ at, was: before, now: after }: Difference, was: Json, now: Json): boolean {
   const counts = [before, after].every((value) => isNumeric(termOf(value) ?? ''));
   if (at.length !== 1 || !counts || !isObject(was) || !isObject(now)) return false;
-  if (/^(?:pos|position|rank|index|seq(?:no)?)$/i.test(at[0] ?? '')) return true;
+  if (/^(?:pos|position|rank|index|seq(?:no|uence_?number)?)$/i.test(at[0] ?? '')) return true;
   if (at[0] !== 'id') return false;
   return Object.keys(was).some((key) => /^(?:uu?id|guid)$/i.test(key) && was[key] === own(now, key));
 }

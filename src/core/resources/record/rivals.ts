@@ -1,6 +1,6 @@
 // Whether another record takes the place that a write wants: its time, its seat or its name.
 import { equal, isObject, type Json, type JsonObject } from '../../json.js';
-import { isBookkeeping, roleOf, sameName } from '../../lexicon/fields.js';
+import { isBookkeeping, isIdLike, roleOf, sameName } from '../../lexicon/fields.js';
 import { meaningOfName } from '../../lexicon/meaning.js';
 import { isDate, termOf } from '../../lexicon/terms.js';
 import { singular, stemsOf, wordSet, words } from '../../lexicon/words.js';
@@ -21,7 +21,10 @@ type Field = { readonly name: string; readonly ours: string; readonly theirs: st
 export function isRival(ours: JsonObject, theirs: Json, nouns: readonly string[], onlyCopies = false): boolean {
   const fields = isObject(theirs) ? sharedFields(ours, theirs) : [];
   const same = (field: Field): boolean => field.ours === field.theirs;
-  if (fields.length > 1 && fields.every(same)) return true;
+  // Two boxes of one type in one place, under ids that their writers chose, are not one box.
+  const isNamedApart =
+    ours.id !== undefined && fields.every(({ name }) => meaningOfName(name) === 'other' && !isIdLike(name));
+  if (fields.length > 1 && fields.every(same) && !isNamedApart) return true;
   if (onlyCopies) return false;
   if (takesOnlyLink(fields) || (nouns.some((noun) => WORK.has(noun)) && fields.some(isReworded))) return true;
   const times = fields.filter(({ name, ours: value }) => isDate(value) && !/due|deadline|expir|birth/i.test(name));

@@ -1,7 +1,8 @@
 // A text that the write carries may repeat what another read said, or speak of the record that it showed.
 import { scalarsOf } from '../../../core/values.js';
-import { pathOf } from '../indexed.js';
+import { asksForMany, pathOf } from '../indexed.js';
 import { indexOf, type Read } from '../memory/read.js';
+import { entriesIn } from '../select.js';
 import { echoedIn, phrasesOf, stemsIn } from '../shapes/phrases.js';
 import type { View } from './by-value.js';
 import { effectOn, type Inferred, onRecord, type Planning } from './effect.js';
@@ -20,7 +21,9 @@ export function byQuotes(reads: readonly Read[], views: readonly View[], plannin
   const effects = reads.flatMap((read): Inferred[] => {
     const indexed = mayProbe(read.source) && !read.notes.large && !read.known.partial ? indexOf(read) : undefined;
     // An entry of a listing may just scroll away, and the agent's own later write may be why a source has changed.
-    if (!indexed || indexed.many || indexed.parsed.status !== 'found' || writes.some(({ at }) => at > read.known.at))
+    const isListing =
+      indexed?.many && !(indexed.asked.length === 1 && !asksForMany(read.call) && entriesIn(indexed).length === 1);
+    if (!indexed || isListing || indexed.parsed.status !== 'found' || writes.some(({ at }) => at > read.known.at))
       return [];
     const [id] = indexed.payload.ids ?? [];
     // A reminder that names an invoice relies on the invoice's state.

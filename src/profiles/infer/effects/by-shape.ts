@@ -3,12 +3,12 @@ import { isList, isObject } from '../../../core/json.js';
 import { isIdLike, roleOf } from '../../../core/lexicon/fields.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { keyOf } from '../../../core/results/shape.js';
-import { someScalar } from '../../../core/values.js';
+import { scalarsOf, someScalar } from '../../../core/values.js';
 import { useOf } from '../action.js';
 import { type IndexedResult, pathOf } from '../indexed.js';
 import { isOwnId, type WriteIntent } from '../intent.js';
 import { indexOf, type Read } from '../memory/read.js';
-import { recordsIn, select } from '../select.js';
+import { recordsIn, type Selector, select } from '../select.js';
 import { filterOf, isWithin, valueAt } from '../shapes/filters.js';
 import { cellsIn, overlaps, rangeOf } from '../shapes/grid.js';
 import {
@@ -86,10 +86,10 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
   const listings = reads.filter(
     (read) => isAllThatNames(read) && numbersOf(read.call.args).every((number) => number === 0),
   );
+  if (listings.some((read) => isByOwnNumber(indexOf(read), write))) return NONE;
   for (const read of listings) {
     const indexed = indexOf(read);
     if (indexed?.parsed.status !== 'found') continue;
-    if (isByOwnNumber(indexed, write)) continue;
     const pointers = [
       ...(isFieldPatch(indexed, write) ? [] : pointersOf(args)),
       ...fieldOfHash(args, indexed.payload.node),
@@ -112,7 +112,7 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
         : (positions.length > 0 && isPlaced) || lines.length > 0
           ? ({ by: 'position', positions, numbers: [...numbersOf(args), ...lines] } as const)
           : undefined;
-    if (!span && !selector) continue;
+    if (!span && (!selector || isPastTheEnd(selector, indexed))) continue;
     const relies = onRecord(EXACT, { extent: 'exact', ...(span && { path, text: { on: 'lines', span } }) }, planning);
     const effect = effectOn(
       read,
@@ -131,9 +131,17 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
   return NONE;
 }
 
+/** Place 42 of a list of five is no place in it, so that list says nothing of the write's target. */
+function isPastTheEnd(selector: Selector, listing: IndexedResult): boolean {
+  const { node } = listing.payload;
+  if (selector.by !== 'position' || !isList(node) || selector.positions.some((place) => place <= node.length + 1))
+    return false;
+  return scalarsOf(select(selector, listing)).every((member) => member === null);
+}
+
 /** On a forge, `index: 42` is the issue with `number: 42`, wherever it stands in the list. */
-function isByOwnNumber(listing: IndexedResult, { call }: WriteIntent): boolean {
-  const [first] = recordsIn(listing);
+function isByOwnNumber(listing: IndexedResult | undefined, { call }: WriteIntent): boolean {
+  const [first] = listing ? recordsIn(listing) : [];
   return typeof call.args.index === 'number' && isObject(first) && typeof first.number === 'number';
 }
 

@@ -5,6 +5,7 @@ import { isContainer, isPaging, roleOf } from '../../../core/lexicon/fields.js';
 import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { groupBy } from '../../../core/lists.js';
+import type { RecordReliance } from '../../../core/resources/kinds/record.js';
 import { type Evidence, isAbsent, type Known } from '../../../core/resources/model.js';
 import { ANY, overlap } from '../../../core/results/shape.js';
 import { membersOf, someScalar } from '../../../core/values.js';
@@ -217,7 +218,14 @@ function completed(
       : effect.probe?.select;
   const narrowed = narrowedRead(premise, context.catalogue.get(read.source.tool));
   const blind = effect.relies.kind === 'record' && effect.role === 'target' && isBlind(premise, same, write);
-  const relies = effect.relies.kind === 'record' ? { ...effect.relies, blind } : effect.relies;
+  const relies =
+    effect.relies.kind === 'record'
+      ? {
+          ...effect.relies,
+          blind,
+          ...(isSideView(premise, effect.relies, same) && { action: 'remarks' as const, sets: {} }),
+        }
+      : effect.relies;
   return {
     ...effect,
     evidence,
@@ -232,6 +240,29 @@ function completed(
       premise.kind !== 'copied' &&
       premise.kind !== 'exists' && { vouches: premise.matchedValue }),
   };
+}
+
+/** A task's last result shows nothing that an update of the task sets, and so counts only for its state. */
+function isSideView(
+  { kind, resultNode }: Premise,
+  { action, sets = {} }: RecordReliance,
+  same: readonly View[],
+): boolean {
+  const showsSome = (record: Json): boolean => Object.keys(sets).some((name) => shows(record, name));
+  const showsAll = (record: Json): boolean => Object.keys(sets).every((name) => shows(record, name));
+  return (
+    kind === 'record' &&
+    action === 'updates' &&
+    isObject(resultNode.node) &&
+    !showsSome(resultNode.node) &&
+    same.some(
+      ({ premise, read }) =>
+        premise.kind === 'record' &&
+        !read.known.partial &&
+        showsSome(premise.resultNode.node) &&
+        showsAll(premise.resultNode.node),
+    )
+  );
 }
 
 function isPaged({ call, payload }: IndexedResult): boolean {

@@ -9,7 +9,7 @@ import type { RecordReliance } from '../../../core/resources/kinds/record.js';
 import type { Reliance } from '../../../core/resources/kinds.js';
 import { ABSENT, type Effect, type Evidence } from '../../../core/resources/model.js';
 import { overlap } from '../../../core/results/shape.js';
-import { scalarsOf } from '../../../core/values.js';
+import { isEmpty, scalarsOf } from '../../../core/values.js';
 import type { ProfileContext } from '../../checker.js';
 import type { Use } from '../action.js';
 import type { Argument } from '../arguments.js';
@@ -192,5 +192,6 @@ const SUMMARIES = wordSet('count counts aggregate stats statistics summary total
 
 /** Nothing in a total says whether the agent's own later write moved it. */
 export function isOutdatedSummary({ call, known }: Read, { writes }: Planning): boolean {
-  return words(call.tool).some((word) => SUMMARIES.has(word)) && writes.some(({ at }) => at > known.at);
+  const isSummary = (word: string): boolean => SUMMARIES.has(word) || (word === 'status' && isEmpty(call.args));
+  return words(call.tool).some(isSummary) && writes.some(({ at }) => at > known.at);
 }

@@ -16,12 +16,14 @@ import { indexOf, type Read } from '../memory/read.js';
 import { isStream } from '../named.js';
 import { isNamed } from '../premise.js';
 import { property } from '../schema.js';
+import { isPreview } from '../shapes/previews.js';
 import { isTimeOfChange, versionArgOf, versionIn } from '../versions.js';
 import { byChildren, byReplies, byThread, byTotal } from './by-dependents.js';
 import { byDigest } from './by-digest.js';
 import { byFreeName, bySlot } from './by-free-place.js';
 import { byDottedId, byInnerIds } from './by-inner-ids.js';
 import { byMention } from './by-mention.js';
+import { byPreview } from './by-preview.js';
 import { byQuotes } from './by-quotes.js';
 import { byRecency } from './by-recency.js';
 import { byRival } from './by-rival.js';
@@ -41,8 +43,9 @@ const LAG_MS = 60_000;
 export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promise<Plan> {
   const { write, source, reads, context, mayProbe } = planning;
   const latest = planning.latest.filter(({ call }) => !isStream(write, nounsOfRead(call)));
-  // A read that is unsafe to repeat is gated as a write, but overwrites nothing.
-  if (isReading(write.verb)) return { effects: [], locks: locksOfWrite(context.server, write, [], [], []) };
+  // A read that is unsafe to repeat or a dry run, is gated as a write, but overwrites nothing.
+  if (isReading(write.verb) || isPreview(source, context.catalogue.get(source.tool)))
+    return { effects: [], locks: locksOfWrite(context.server, write, [], [], []) };
   const everything = [...reads, ...latest.filter((read) => !reads.some(({ resource }) => resource === read.resource))];
   const shaped = byShape(reads, planning);
   const rest = reads.filter(
@@ -60,6 +63,7 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   );
   const isLinked = (): boolean => found.some(({ role, probe }) => role === 'target' && probe !== undefined);
   if (!isLinked()) found.push(...byDottedId(everything, planning));
+  if (!isLinked()) found.push(...(await byPreview(planning)));
   found.push(...byInnerIds(views, isLinked(), planning));
   if (write.effect === 'adds' || !isLinked() || /^(?:move|rename)$/.test(write.verb ?? ''))
     found.push(...byFreeName(everything, named, planning));

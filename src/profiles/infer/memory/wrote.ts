@@ -9,7 +9,7 @@ import type { Observation } from '../../../core/observation.js';
 import { within } from '../../../core/resources/kinds/record.js';
 import type { Known, OwnWrite, Shown } from '../../../core/resources/model.js';
 import { parseResult } from '../../../core/results/parse.js';
-import { idIn, isScalar, keyOf as keyFieldOf, locate } from '../../../core/results/shape.js';
+import { namesOf as fieldsNaming, idIn, isScalar, keyOf as keyFieldOf, locate } from '../../../core/results/shape.js';
 import { isTransient } from '../../../core/results/status.js';
 import { membersOf, pick, scalarsOf } from '../../../core/values.js';
 import { knownIn } from '../../../engine/memory.js';
@@ -20,7 +20,7 @@ import { type Inferred, type Planning, textsOf } from '../effects/effect.js';
 import { namingReads } from '../getters.js';
 import { IndexedResult, TYPE } from '../indexed.js';
 import type { WriteIntent } from '../intent.js';
-import { repeat } from '../probe.js';
+import { type How, repeat } from '../probe.js';
 import { getOf, requestOf } from '../shapes/http.js';
 import { plainCall } from '../shapes/plain.js';
 import { keyOf } from './names.js';
@@ -66,6 +66,9 @@ export function ownWriteOf(
     first?.before !== undefined &&
     shouldShow(sets, answer, first.before.value, first.effect as Inferred);
   if (hidden) for (const { effect } of targets) habits.caching.add((effect as Inferred).probe?.read?.tool ?? '');
+  // A server may ignore a field in silence. One that answers with the new value has not.
+  if (hidden && answer && Object.values(sets).some((sent) => scalarsOf(answer.parsed.value).includes(sent ?? null)))
+    context.foundCache?.();
   const pending =
     outcome.showed !== true && (outcome.showed === false || !answer || targets.length > 0) ? true : undefined;
   const own: OwnWrite = {
@@ -127,12 +130,20 @@ function namesOf(write: WriteIntent, answer: IndexedResult | undefined, { checke
     const key = keyFieldOf(records, []);
     return key === undefined ? [] : records.flatMap((record) => idIn(record, key) ?? []);
   });
+  // A write by one name, such as a key, also shows under the record's id.
+  const others = checked.flatMap(({ effect: { role, probe }, before }) =>
+    role === 'target' && !adds && isObject(before?.value) && (probe as How | undefined)?.select.by === 'record'
+      ? fieldsNaming(before.value, write.nouns)
+          .slice(0, 1)
+          .flatMap((field) => idIn(before.value, field) ?? [])
+      : [],
+  );
   const ids = given.flatMap(({ term }) => [term, posix.basename(term)]);
   // A write that names no record, such as the renaming of a tag everywhere, may list those that it changed.
   const reported = [...(!adds && ids.length === 0 && answer ? answer.occurrences : [])].flatMap(([term, places]) =>
     places.some(({ as }) => as === 'id') ? term : [],
   );
-  return [...new Set([...ids, ...captions, ...(payload?.ids ?? []), ...made, ...matched, ...reported])]
+  return [...new Set([...ids, ...captions, ...(payload?.ids ?? []), ...made, ...matched, ...others, ...reported])]
     .filter((name) => name !== '')
     .slice(0, MOST_NAMES);
 }

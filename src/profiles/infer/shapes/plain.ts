@@ -27,9 +27,11 @@ export async function plainCall(call: Call, tool: Tool | undefined): Promise<Cal
     await Promise.all(given.map(async ([name, value]) => [name, await opened(name, value)])),
   );
   const base = request ? plainRequest(request, args) : (plainGraphql(args) ?? { tool: call.tool, args });
+  const offered = [...(tool ? parametersOf(tool) : []), ...Object.keys(args)];
   return withType(
     base.tool,
     Object.fromEntries(Object.entries(withBlockName(base.tool, withManifest(base.args))).map(plainArgument)),
+    offered.some((name) => /^(?:(?:record_)?ids?|where|domain|filters?|json|data|values)$/.test(name)),
   );
 }
 
@@ -101,8 +103,10 @@ function idInUrl(value: string): string | undefined {
 }
 
 /** `kubectl_get {resourceType: pods}` is about a pod, as `get_pods` is. */
-function withType(tool: string, args: JsonObject): Call {
-  const name = Object.keys(args).find((each) => isType(each) && typeof args[each] === 'string');
+function withType(tool: string, args: JsonObject, takesRecords = false): Call {
+  // Beside an id or a filter, `entity: "classes"` names a table. Alone it may name one entity.
+  const isTable = (name: string): boolean => takesRecords && /^(?:entity|model|doctype|module)$/.test(name);
+  const name = Object.keys(args).find((each) => (isType(each) || isTable(each)) && typeof args[each] === 'string');
   if (name === undefined) return { tool, args };
   const { [name]: type, apiVersion: _, ...rest } = args;
   return { tool, args: { ...rest, [TYPE]: singular(String(type).toLowerCase()) } };

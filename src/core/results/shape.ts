@@ -160,8 +160,10 @@ export function pathToPayload(value: Json, request: Request): string[] {
     isObject(value.version) && isObject(value.data) && /^(?:version|tag)$/.test(key);
   const isAround = (key: string): boolean => isEnvelope(key) || isServers(key) || (reports && BESIDE_RESULT.test(key));
   const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key) && !(listing && isOfSearch(key)));
-  const [key] = bodies;
-  if (key === undefined || bodies.length > 1) return [];
+  // Whatever stands beside the one list of a listing, such as its bucket's owner, was not asked for.
+  const lists = bodies.filter((key) => isList(value[key]));
+  const [key, second] = listing && lists.length === 1 ? lists : bodies;
+  if (key === undefined || second !== undefined) return [];
   const body = value[key] ?? null;
   const paged = isList(body) && (listing || keys.some(isPaging));
   // In a listing, or in `{ raw: [records], url }`, a link beside the one list leads to that list.
@@ -170,7 +172,11 @@ export function pathToPayload(value: Json, request: Request): string[] {
     (isWrapper(key, nouns) || (isAlone && key !== 'errors')) &&
     keys.every((other) => other === key || isAround(other) || (isAlone && other === 'url'));
   // Beside a list, a status or a total belongs to a record, such as a basket, unless the list is a page.
-  const bare = !isList(body) || !keys.some((other) => other === 'status' || other === 'total');
+  const bare =
+    !isList(body) ||
+    !keys.some(
+      (each) => each === 'total' || (each === 'status' && !/^(?:ok|success|complete)$/i.test(String(value.status))),
+    );
   // `{ queue: "mail", count: 2, jobs: […] }` only repeats the question beside its answer.
   const echoes =
     isList(body) &&

@@ -4,7 +4,7 @@ import { isContainer, roleOf } from '../../core/lexicon/fields.js';
 import { isLane, isReservation, isVerdict, meaningOfName } from '../../core/lexicon/meaning.js';
 import { termOf } from '../../core/lexicon/terms.js';
 import { isSelector, nounsIn } from '../../core/lexicon/verbs.js';
-import { wordSet, words } from '../../core/lexicon/words.js';
+import { singular, wordSet, words } from '../../core/lexicon/words.js';
 import type { RecordReliance } from '../../core/resources/kinds/record.js';
 import { overlap } from '../../core/results/shape.js';
 import { TYPE } from './indexed.js';
@@ -81,14 +81,15 @@ function appends({ verb, members }: WriteIntent): boolean {
 }
 
 /** `delete_comment {comment_id}` is about the comment itself, where `remove_label {issue_id}` is about an issue. */
-function namesRemark({ candidates, nouns, effect }: WriteIntent): boolean {
+function namesRemark({ candidates: all, nouns, effect }: WriteIntent): boolean {
+  const candidates = all.filter(({ name }) => !isContainer(name));
   const ids = candidates.filter(({ name }) => /^(?:id|reference)$/.test(roleOf(name)));
   const bare =
     nouns.every((noun) => REMARKS.has(noun)) &&
     (ids.length === 0 ? candidates.length === 1 : candidates.every(({ name }) => roleOf(name) === 'id'));
   return (
     effect !== 'adds' &&
-    (bare || (ids.length > 0 && ids.every(({ name }) => nounsIn(name).some((noun) => REMARKS.has(noun)))))
+    (bare || (ids.length > 0 && ids.every(({ name }) => words(name).some((word) => REMARKS.has(singular(word))))))
   );
 }
 

@@ -62,12 +62,12 @@ export function agreement(
   return { agreed, disputed, elsewhere: elsewhere && !isTarget(argument, write, disputed) };
 }
 
-/** `class: 2`, in a new row of `bookings`, refers to row 2 of `table: classes`. */
+/** `class: 2`, in a new row of `bookings`, refers to row 2 of `table: classes`. So does `id: 2` in that same table. */
 export function isTableOf(argument: Argument, { name, term }: Argument): boolean {
-  return (
-    (name === TYPE || /^(?:table|collection)/i.test(name)) &&
-    nounsIn(argument.name).at(-1) === singular(term.toLowerCase())
-  );
+  if (name !== TYPE && !/^(?:table|collection)/i.test(name)) return false;
+  return roleOf(argument.name) === 'id'
+    ? siblingOf(argument, name) === term
+    : nounsIn(argument.name).at(-1) === singular(term.toLowerCase());
 }
 
 function moves(write: WriteIntent): boolean {

@@ -92,10 +92,12 @@ function sendsListAgain(
 }
 
 /** `get {key: "plan"}` may answer with a list of the one record that has this key. The write is about that record. */
-function foundOneByKey({ payload: { node }, asked }: IndexedResult, named: readonly Argument[]): boolean {
+function foundOneByKey({ payload: { node }, asked, occurrences }: IndexedResult, named: readonly Argument[]): boolean {
   const [record, ...others] = isList(node) ? node : [];
-  const isItsKey = ({ name, term }: Argument): boolean =>
-    roleOf(name) !== 'reference' && isIdLike(name) && !isContainer(name) && idIn(record, name) === term;
+  const isItsKey = ({ name, term, listed }: Argument): boolean =>
+    listed
+      ? occurrences.get(term)?.some(({ as, resultNode }) => as === 'id' && resultNode.node === record) === true
+      : roleOf(name) !== 'reference' && isIdLike(name) && !isContainer(name) && idIn(record, name) === term;
   return others.length === 0 && asked.some((each) => isItsKey(each) && named.some(({ term }) => term === each.term));
 }
 

@@ -7,7 +7,7 @@ import { termOf, timesIn } from '../../core/lexicon/terms.js';
 import { holding } from '../../core/resources/kinds/copy.js';
 import { isRival, isTwin } from '../../core/resources/record/rivals.js';
 import { entriesOf, linesOf } from '../../core/results/lines.js';
-import { ANY, isScalar, locate, type Path } from '../../core/results/shape.js';
+import { ANY, idIn, isScalar, locate, namesOf, type Path } from '../../core/results/shape.js';
 import { pick, scalarsOf, someScalar } from '../../core/values.js';
 import type { IndexedResult } from './indexed.js';
 import { blocksNaming } from './shapes/blocks.js';
@@ -36,7 +36,7 @@ export type Selector =
   | { readonly by: 'member'; readonly term: string; readonly path?: Path | undefined }
   /** The entries of a listing that have one of these terms as a value, or with `anywhere` within a value. */
   | { readonly by: 'mention'; readonly terms: readonly string[]; readonly anywhere?: boolean | undefined }
-  | { readonly by: 'entries' }
+  | { readonly by: 'entries' | 'ids' }
   /** The entries that take the place of one of these records. */
   | {
       readonly by: 'rival';
@@ -103,6 +103,10 @@ export function select(selector: Selector, result: IndexedResult): Json | undefi
             .map(({ resultNode }) => resultNode.node);
     case 'entries':
       return saysGone(result) ? undefined : entriesIn(result);
+    case 'ids':
+      return entriesIn(result).map(
+        (entry) => (isObject(entry) && idIn(entry, namesOf(entry, result.nouns)[0] ?? '')) || entry,
+      );
     case 'rival':
       return recordsIn(result).flatMap((record) => rivalIn(record as JsonObject, selector));
     case 'thread':
@@ -233,6 +237,12 @@ function mentions(entry: Json, { terms, anywhere }: Extract<Selector, { by: 'men
   const wanted = terms.map((term) => term.toLowerCase());
   return someScalar(entry, (scalar, field) => {
     const text = (termOf(scalar) ?? String(scalar)).toLowerCase();
+    // A long hexadecimal id is often given by its start.
+    if (
+      anywhere &&
+      wanted.some((term) => /^[\da-f]{7,}$/.test(term) && /^[\da-f-]{32,}$/.test(text) && text.startsWith(term))
+    )
+      return true;
     if (wanted.includes(text)) return anywhere === true || meaningOfName(field) !== 'prose';
     return (
       (anywhere || typeof entry === 'string') &&

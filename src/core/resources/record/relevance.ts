@@ -13,6 +13,7 @@ import {
   meaningOfName,
 } from '../../lexicon/meaning.js';
 import { isNumeric, termOf } from '../../lexicon/terms.js';
+import { linesOf } from '../../results/lines.js';
 import { isScalar, locate } from '../../results/shape.js';
 import { membersOf, scalarsOf } from '../../values.js';
 import type { RecordReliance } from '../kinds/record.js';
@@ -62,7 +63,7 @@ export function conflicts(
     const mayBeSet = !relies.settable?.includes(difference.at[0] ?? '');
     if (meaning === 'state' || (mayBeSet && unplaced.some((other) => mayBeOne(other, meaning, difference))))
       return true;
-    if (mayLieInText(difference, relies) || (unplaced.length > 0 && isUnlabelled(difference))) return true;
+    if (mayLieInText(difference, relies, [was, now]) || (unplaced.length > 0 && isUnlabelled(difference))) return true;
     if ((relies.action === 'updates' || takesMember(difference, relies, was)) && joinsList(difference, was))
       return false;
     if (/^(?:acts|adds)$/.test(relies.action) && isPhone(difference)) return isCopied(difference, relies);
@@ -128,11 +129,21 @@ function mayBeOne([name, sent]: [string, Json | undefined], changed: Meaning, { 
   return changed === 'caption' || changed === 'prose' || (changed === 'other' && isText);
 }
 
-/** A line of a view that stands under no label may be a later paragraph of the description that the write sets. */
-function mayLieInText(difference: Difference, { sets = {} }: RecordReliance): boolean {
-  const isText = ([name, value]: [string, Json | undefined]): boolean =>
-    /^desc/i.test(name) || String(value).includes('\n');
-  return isUnlabelled(difference) && Object.entries(sets).some(isText);
+/**
+ * A line of a view may be a later paragraph of the text that the write sets: one that stands under no label, or one
+ * that only looks labelled and stands below that text's start.
+ */
+function mayLieInText(difference: Difference, { sets = {} }: RecordReliance, [was, now]: readonly Json[]): boolean {
+  const texts = Object.entries(sets).filter(([name, value]) => /^desc/i.test(name) || String(value).includes('\n'));
+  if (texts.length === 0 || isUnlabelled(difference)) return texts.length > 0;
+  const [view, value] = difference.now === undefined ? [was, difference.was] : [now, difference.now];
+  if (typeof view !== 'string' || typeof value !== 'string') return false;
+  const sent = new Set(texts.flatMap(([, text]) => (String(text).includes('\n') ? linesOf(String(text)) : [])));
+  const lines = view.split('\n');
+  const start = lines.findIndex(
+    (line) => (sent.has(line) && line.length > 3) || /^(?:source|content|body):$/i.test(line),
+  );
+  return sent.size > 0 && start >= 0 && lines.findLastIndex((line) => line.includes(value)) > start;
 }
 
 function isUnlabelled({ at }: Difference): boolean {
@@ -161,7 +172,7 @@ function inRecord(difference: Difference, { nouns = [], terms = {} }: RecordReli
   const isAround = (step: string): boolean =>
     /^(?:data|results?|object|record|document|entity)$/i.test(step) ||
     nouns.includes(step.toLowerCase()) ||
-    (roleOf(String(own(terms, step) ?? '')) === 'id' && at.indexOf(step) > 0);
+    roleOf(String(own(terms, step) ?? '')) === 'id';
   const start = at.findIndex((step, i) => i === at.length - 1 || !isAround(step));
   const inside = at.slice(Math.max(0, start)).map((step) => {
     const [, noun = '', field = ''] = /^(\p{L}+?)[_ ]?(name|title|)$/u.exec(step.toLowerCase()) ?? [];

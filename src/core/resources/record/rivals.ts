@@ -82,7 +82,7 @@ export function isTwin(substance: JsonObject, record: JsonObject): boolean {
 
 function sharedFields(ours: JsonObject, theirs: JsonObject): Field[] {
   const plain = (value: Json | undefined): string | undefined =>
-    termOf(value)
+    termOf(typeof value === 'string' && /^-?[$€£]-?[\d,.]+$/.test(value) ? value.replace(/[$€£,]/g, '') : value)
       ?.toLowerCase()
       .replace(/^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d).*/, '$1 $2');
   const members = membersOf(theirs);

@@ -106,6 +106,20 @@ export function byReplies(views: readonly View[], planning: Planning): Inferred[
   });
 }
 
+/** To go back to an old version undoes all the newer ones, so it relies on the listing of them gaining none. */
+export function byHistory(views: readonly View[], planning: Planning): Inferred[] {
+  const { write, writes, mayProbe } = planning;
+  const goesBack = /^(?:rollback|revert|restore)$/.test(write.verb ?? '') || /roll_?back/i.test(write.call.tool);
+  return (goesBack ? views : []).flatMap(({ premise: { kind, readResult }, read }) => {
+    const isHistory =
+      kind === 'owned' && readResult.many && overlap(readResult.nouns, [...RECORDS_OF_CHANGE, 'deployment', 'release']);
+    if (!isHistory || !mayProbe(read.source) || writes.some(({ at }) => at > read.known.at)) return [];
+    const changed = `${read.source.tool} now shows a newer version, which this call would undo`;
+    const part = { relies: { kind: 'set', minds: 'gained' }, says: { changed }, how: { guessed: true } } as const;
+    return [effectOn(read, { ...part, role: 'premise', select: { by: 'ids' } }, planning)];
+  });
+}
+
 /** An invoice for 350, after a listing whose amounts add up to 350, relies on that sum. */
 export function byTotal(reads: readonly Read[], planning: Planning): Inferred[] {
   const { write } = planning;

@@ -13,6 +13,7 @@ import { filterOf, isWithin, valueAt } from '../shapes/filters.js';
 import { cellsIn, overlaps, rangeOf } from '../shapes/grid.js';
 import {
   fieldOfHash,
+  keyOfSettings,
   lineNumbersOf,
   listsLines,
   numbersOf,
@@ -93,6 +94,7 @@ function byPosition(reads: readonly Read[], planning: Planning): Shaped {
     const pointers = [
       ...(isFieldPatch(indexed, write) ? [] : pointersOf(args)),
       ...fieldOfHash(args, indexed.payload.node),
+      ...(showsSettings(indexed, write) ? keyOfSettings(args, indexed.payload.node) : []),
     ];
     const lines = listsLines(indexed.payload.node) ? lineNumbersOf(args) : [];
     const text = lines.length > 0 ? undefined : (indexed.parsed.text ?? longestText(indexed.payload.node));
@@ -137,6 +139,16 @@ function isPastTheEnd(selector: Selector, listing: IndexedResult): boolean {
   if (selector.by !== 'position' || !isList(node) || selector.positions.some((place) => place <= node.length + 1))
     return false;
   return scalarsOf(select(selector, listing)).every((member) => member === null);
+}
+
+function showsSettings({ asked, nouns, many, payload }: IndexedResult, write: WriteIntent): boolean {
+  const isOwn = nouns.length > 0 && nouns.every((noun) => write.nouns.includes(noun));
+  return (
+    isOwn &&
+    asked.length === 0 &&
+    !many &&
+    !Object.values(payload.node ?? {}).some((each) => isList(each) && each.some(isObject))
+  );
 }
 
 /** On a forge, `index: 42` is the issue with `number: 42`, wherever it stands in the list. */

@@ -22,6 +22,7 @@ type Write = Parameters<typeof onRecord>[2];
 /** What a write needs of a record that it only refers to, such as the product that it orders. */
 const REFERS: Use = { action: 'adds', sets: {} };
 const REPLACED: Use = { action: 'replaces', sets: {} };
+const CARRYING_OUT = /^(?:fulfill?ment|shipment|delivery)$/;
 const CONTAINED: Use = { action: 'remarks', sets: {} };
 
 /** `written` says that the agent knows only the fields that it wrote. `isTarget` says that the write changes this thing. */
@@ -62,6 +63,9 @@ export function partFor(premise: Premise, written: boolean, isTarget: boolean, p
       // XML has no fields of its own that an addition could rely on.
       const isMarkup = isLine && /^\s*<\w[^>]*>\s*</m.test(String(readResult.payload.node).slice(0, 400));
       if (own === REPLACED) return whole(own, 'whole');
+      // To make an order's shipment is to ship that order, with all its lines and its address.
+      if (write.effect === 'adds' && CARRYING_OUT.test(write.nouns.at(-1) ?? '') && !isContainer(argument?.name ?? ''))
+        return whole({ action: 'acts', sets: {} }, 'whole');
       const contains = write.effect !== 'adds' || isContainer(argument?.name ?? '');
       return {
         ...whole(

@@ -18,7 +18,7 @@ import { isNamed } from '../premise.js';
 import { property } from '../schema.js';
 import { isPreview } from '../shapes/previews.js';
 import { isTimeOfChange, versionArgOf, versionIn } from '../versions.js';
-import { byChildren, byReplies, byThread, byTotal } from './by-dependents.js';
+import { byChildren, byHistory, byReplies, byThread, byTotal } from './by-dependents.js';
 import { byDigest } from './by-digest.js';
 import { byFreeName, bySlot } from './by-free-place.js';
 import { byDottedId, byInnerIds } from './by-inner-ids.js';
@@ -75,6 +75,7 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
       ...byChildren(everything, planning),
       ...byThread(everything, views, planning),
       ...byReplies(views, planning),
+      ...byHistory(views, planning),
       ...byTotal(latest, planning),
     );
   const adds = write.effect === 'adds' || action === 'remarks' || write.verb === 'export';

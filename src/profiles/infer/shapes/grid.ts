@@ -75,10 +75,11 @@ function cellsOf(value: Json, top: number, left: number): Cell[] | undefined {
   );
 }
 
-function rowsInJson(value: Json | undefined): readonly (readonly Json[])[] | undefined {
-  if (isList(value)) return value.every((row) => isList(row) && row.every(isScalar)) ? (value as Json[][]) : undefined;
-  const inner = isObject(value) ? Object.values(value).map(rowsInJson) : [];
-  return inner.find((rows) => rows && rows.length > 0);
+/** The first list of rows, however deep it lies, as in `{ valueRanges: [{ values }] }`. */
+export function rowsInJson(value: Json | undefined): readonly (readonly Json[])[] | undefined {
+  if (isList(value) && value.every((row) => isList(row) && row.every(isScalar))) return value as Json[][];
+  const inner = isObject(value) ? Object.values(value) : isList(value) && value.length === 1 ? value : [];
+  return inner.map(rowsInJson).find((rows) => rows && rows.length > 0);
 }
 
 /** `{ B2: 9 }`, or `{ address: "B2", value: 9 }`, at any depth. */

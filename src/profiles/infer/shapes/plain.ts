@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { type Call, RESOURCE_READ, type Tool } from '../../../core/call.js';
 import { isList, isObject, type Json, type JsonObject } from '../../../core/json.js';
 import { isContainer, isIdLike, isPathName, roleOf } from '../../../core/lexicon/fields.js';
+import { firstVerb } from '../../../core/lexicon/verbs.js';
 import { singular, words } from '../../../core/lexicon/words.js';
 import { parseDocument } from '../../../core/results/parse.js';
 import { unwrapped } from '../../../core/results/wrappers.js';
@@ -27,10 +28,14 @@ export async function plainCall(call: Call, tool: Tool | undefined): Promise<Cal
     await Promise.all(given.map(async ([name, value]) => [name, await opened(name, value)])),
   );
   const base = request ? plainRequest(request, args) : (plainGraphql(args) ?? { tool: call.tool, args });
+  // `patch_block_children` says only in its description that it appends.
+  const appends = /^(?:\w+ \| )?Appends? (?!or |and )/.test(String(tool?.description)) && !('mode' in base.args);
+  const said =
+    appends && /^(?:patch|put|update)$/.test(firstVerb(base.tool) ?? '') ? { ...base.args, mode: 'append' } : base.args;
   const offered = [...(tool ? parametersOf(tool) : []), ...Object.keys(args)];
   return withType(
     base.tool,
-    Object.fromEntries(Object.entries(withBlockName(base.tool, withManifest(base.args))).map(plainArgument)),
+    Object.fromEntries(Object.entries(withBlockName(base.tool, withManifest(said))).map(plainArgument)),
     offered.some((name) => /^(?:(?:record_)?ids?|where|domain|filters?|json|data|values)$/.test(name)),
   );
 }

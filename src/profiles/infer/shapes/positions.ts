@@ -6,6 +6,7 @@ import { memoised, words } from '../../../core/lexicon/words.js';
 import type { Span } from '../../../core/resources/text/hunks.js';
 import { membersOf, scalarsOf } from '../../../core/values.js';
 import { property } from '../schema.js';
+import { rowsInJson } from './grid.js';
 
 export const isPosition = memoised((name): boolean =>
   /\b(?:positions?|pos|index|indexes|indices|idx|rows?(?: numbers?| no)?)$|^range (?:start|end)$|^insert (?:before|after|at)$|^row (?:start|end)$/.test(
@@ -68,26 +69,44 @@ export function spanOf(write: JsonObject, read: JsonObject, text: string): Span 
   return { from: Math.max(0, first - offset - 1), to: last - offset + 1 + heading };
 }
 
-/** The members at some places, by place. In a text they are the lines that start with those numbers. */
+/** The members at some places, by place. In a text they start at the lines that have those numbers. */
 export function membersAt(
   list: Json,
   positions: readonly number[],
   numbers: readonly number[],
 ): JsonObject | undefined {
   if (typeof list === 'string') {
-    const lines = list.split('\n');
-    const numbered = numbers.map(
-      (number) => [number, lines.filter((line) => numberOf(line) === number).join('\n')] as const,
-    );
-    return lines.some((line) => numberOf(line) !== undefined) ? Object.fromEntries(numbered) : undefined;
+    const members = numberedIn(list);
+    return members.size > 0
+      ? Object.fromEntries(numbers.map((number) => [number, members.get(number) ?? '']))
+      : undefined;
   }
   const lists = isList(list) ? [list] : isObject(list) ? Object.values(list).filter(isList) : [];
-  const [members] = lists;
+  const members = (lists[0]?.length === 1 && isObject(lists[0][0]) && rowsInJson(lists[0][0].values)) || lists[0];
   if (!members || lists.length > 1) return undefined;
   const index = Object.keys(isObject(members[0]) ? members[0] : {}).find(isNumbering);
   if (index === undefined) return Object.fromEntries(positions.map((place) => [place, members.at(place) ?? null]));
   const at = (number: number): Json => members.find((each) => isObject(each) && Number(each[index]) === number) ?? null;
   return Object.fromEntries(numbers.map((number) => [number, at(number)]));
+}
+
+/** A member runs on to the next number, as a cell's source does. The last ends at a blank line, before any footer. */
+function numberedIn(text: string): Map<number, string> {
+  const lines = text.split('\n');
+  const starts = lines.flatMap((line, i) => (numberOf(line) === undefined ? [] : i));
+  const members = new Map<number, string>();
+  for (const [nth, start] of starts.entries()) {
+    const [number = 0, all] = [
+      numberOf(lines[start] ?? ''),
+      lines
+        .slice(start, starts[nth + 1])
+        .join('\n')
+        .trim(),
+    ];
+    const member = nth === starts.length - 1 ? (all.split(/\n\s*\n|\n(?=\W*(?:total|showing|\d+ ))/i)[0] ?? '') : all;
+    members.set(number, members.has(number) ? `${members.get(number)}\n${member}` : member);
+  }
+  return members;
 }
 
 /** The numbers that a write gives as positions, as it gives them. */
@@ -116,7 +135,9 @@ function isNumbering(name: string): boolean {
 /** `3. Buy milk`, `Row 3: …`, `[3] …`, `- [ ] #3 …`, or a 3 before a tab or a bar. */
 function numberOf(line: string): number | undefined {
   const found =
-    /^[\s|*-]{0,12}(?:\[[ x]\] )?(?:[A-Za-z]{1,12} +|[#[])?(\d{1,7})(?:[.):\]→\t]| +\|| {2}|(?<=#\d{1,7}) )/.exec(line);
+    /^(?:#{2,6} |[\s|*=-]{0,12})(?:\[[ x]\] )?(?:[A-Za-z]{1,12} +|[#[])?(\d{1,7})(?:[.):\]→\t]| +\|| {2}|(?<=#\d{1,7}) )/.exec(
+      line,
+    );
   return found ? Number(found[1]) : undefined;
 }
 
@@ -131,6 +152,12 @@ export function pointersOf(args: JsonObject): string[][] {
       return steps.length > 0 ? [steps.filter((step) => step !== '')] : [];
     }),
   );
+}
+
+/** `set_config {key, value}` sets one member of what `get_config` showed. */
+export function keyOfSettings({ key, name = key, value }: JsonObject, shown: Json): string[][] {
+  const isKey = typeof name === 'string' && (key === undefined || name === key) && value !== undefined;
+  return isKey && isObject(shown) ? [Object.hasOwn(shown, name) ? [name] : name.split('.')] : [];
 }
 
 /** `hset {name, key, value}` sets one field of a hash, which is a map of plain values that does not hold its own name. */

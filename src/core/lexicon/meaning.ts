@@ -16,7 +16,9 @@ const STATES = wordSet(`
   status state stage phase resolution standing closed done checked complete completed finished archived deleted trashed locked
   published draft active inactive enabled disabled cancelled canceled approved blocked frozen merged paid shipped
   available suspended banned resolved visibility private readonly protected expired hold`);
-const CAPTIONS = wordSet('title name subject summary nickname description desc excerpt bio caption heading headline');
+const CAPTIONS = wordSet(
+  'title name subject summary nickname description desc excerpt abstract bio caption heading headline',
+);
 const PROSE = wordSet('content body text note comment message markdown html wikitext detail remark context plan');
 const LOOKS = wordSet('color colour icon emoji cover avatar thumbnail theme ordinal sort');
 const MARKS = wordSet(`

@@ -80,7 +80,9 @@ async function parseText(blocks: readonly string[], text: string, run: Runner | 
   const long = run && text.length > LONG_TEXT ? await run(parseInSlices(text.trim())).catch(() => null) : null;
   const exact = attempt(() => (typeof long === 'object' ? long : null)) ?? literal(text) ?? literals(blocks, text);
   const loose =
-    exact === undefined ? (embedded(text) ?? parseTable(text) ?? (await yaml(text)) ?? beforeCut(text)) : undefined;
+    exact === undefined
+      ? (fenced(text) ?? embedded(text) ?? parseTable(text) ?? (await yaml(text)) ?? beforeCut(text))
+      : undefined;
   const value = exact ?? loose ?? text;
   const plain = mayBeTyped(text) ? unwrapped(value) : value;
   return readingWith(plain, loose === undefined ? undefined : text);
@@ -178,6 +180,14 @@ function literals(blocks: readonly string[], text: string): Json | undefined {
     values.push(value);
   }
   return values;
+}
+
+/** One record to a code fence, under a few lines of introduction. */
+function fenced(text: string): Json | undefined {
+  const parts = text.split(/^```(?:json)?[ \r]*$/m);
+  const [records, between] = [1, 0].map((odd) => parts.filter((_, i) => i % 2 === odd));
+  if (!records || records.length < 2 || between?.slice(1).some((part) => part.trim() !== '')) return undefined;
+  return linesOf(parts[0] ?? '').length <= 8 ? literals(records, records[0] ?? '') : undefined;
 }
 
 /** Data between words of introduction and of warning, or in a code fence. A brace in a file of code is none. */

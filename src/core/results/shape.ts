@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, own } from '../json.js';
 import { isPaging, roleOf } from '../lexicon/fields.js';
 import { isDate, isNumeric, termOf } from '../lexicon/terms.js';
-import { firstVerb, nounsIn } from '../lexicon/verbs.js';
+import { firstVerb, isSelector, nounsIn } from '../lexicon/verbs.js';
 import { memoised, singular, wordSet, words } from '../lexicon/words.js';
 import { flatMap } from '../lists.js';
 import { isRequestId } from './noise.js';
@@ -158,7 +158,11 @@ export function pathToPayload(value: Json, request: Request): string[] {
   // In `{ data: { id, … }, version: {…} }` the version and the tag are the server's.
   const isServers = (key: string): boolean =>
     isObject(value.version) && isObject(value.data) && /^(?:version|tag)$/.test(key);
-  const isAround = (key: string): boolean => isEnvelope(key) || isServers(key) || (reports && BESIDE_RESULT.test(key));
+  const isAround = (key: string): boolean =>
+    isEnvelope(key) ||
+    isServers(key) ||
+    (isSelector(key) && given.includes(value[key] ?? null)) ||
+    (reports && BESIDE_RESULT.test(key));
   const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key) && !(listing && isOfSearch(key)));
   // Whatever stands beside the one list of a listing, such as its bucket's owner, was not asked for.
   const lists = bodies.filter((key) => isList(value[key]));

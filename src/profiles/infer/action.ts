@@ -114,9 +114,9 @@ function locates(name: string, value: Json, write: WriteIntent, located: readonl
   )
     return true;
   if (role === 'reference' && overlap(nounsIn(name), write.nouns)) return true;
-  const terms = (isList(value) ? value : [value]).map((each) => termOf(each) ?? '');
-  if (role !== 'attribute' && role !== 'payload' && terms.length > 0 && terms.every((term) => located.includes(term)))
-    return true;
+  const terms = (isList(value) ? value : [value]).map((each) => termOf(each));
+  const isLocated = terms.length > 0 && terms.every((term) => term && located.includes(term));
+  if (role !== 'attribute' && role !== 'payload' && isLocated) return true;
   // Without a repository beside it, an `owner` is a person whom the record is given to.
   const isPerson = /^owner/i.test(name) && !write.members.some(([other]) => /^repo/i.test(other));
   return isContainer(name) && !isPerson && write.verb !== 'move';

@@ -118,3 +118,59 @@ race('a patch that appends', {
   quiet: 'allowed',
   changes: [['someone else appends', 'allowed', (blocks) => blocks.push({ id: 'B-1002', text: 'Theirs' })]],
 });
+
+const speaker = '6b34d77838243fb86ff59bdf';
+const fence = (record) => `\`\`\`json\n${JSON.stringify(record)}\n\`\`\``;
+race('announcing a talk', {
+  state: {
+    talks: [
+      { id: 'T-1001', status: 'accepted', speaker },
+      { id: 'T-1002', status: 'accepted' },
+    ],
+    person: { id: speaker, status: 'confirmed' },
+  },
+  tools: ({ talks, person }) => ({
+    findTalks: () => `Collection: "talks"\n\n${talks.map(fence).join('\n')}`,
+    findSpeakers: () => person,
+  }),
+  before: [
+    ['findTalks', {}],
+    ['findSpeakers', { id: speaker }],
+  ],
+  write: ['updateTalks', { id: 'T-1001', status: 'announced' }],
+  changes: [
+    ['its speaker withdraws', 'stale', ({ person }) => (person.status = 'withdrawn')],
+    ['another talk is rejected', 'rechecked', ({ talks }) => (talks[1].status = 'rejected')],
+  ],
+});
+
+let links = 1000;
+race('a header whose links get new ids at each write', {
+  state: { id: 'H-1001', banner: 'Tickets are on sale', links: [{ label: 'Talks', id: 'L-0001' }] },
+  tools: (header) => ({
+    findHeader: () => header,
+    updateHeader: (given) =>
+      Object.assign(header, { links: given.links.map((link) => ({ ...link, id: `L-${++links}` })) }),
+  }),
+  before: [
+    ['findHeader', {}],
+    ['updateHeader', { links: [{ label: 'Talks' }, { label: 'Venue' }] }],
+  ],
+  write: ['updateHeader', { links: [{ label: 'Venue' }] }],
+  changes: [
+    ['it gets another link', 'stale', (header) => header.links.push({ label: 'Shop', id: 'L-0002' })],
+    ['its banner changes', 'rechecked', (header) => (header.banner = 'Last tickets')],
+  ],
+});
+
+race('a new title, sent with the type that the tool requires', {
+  state: { id: 'P-1001', type: 'SIMPLE', title: 'Mug', weight: 300 },
+  tools: (data) => ({ products: ({ action, ...sent }) => ({ action, data: Object.assign(data, sent) }) }),
+  before: [['products', { action: 'get', id: 'P-1001' }]],
+  write: ['products', { action: 'update', id: 'P-1001', type: 'SIMPLE', title: 'Large mug' }],
+  changes: [
+    ['its type changes', 'stale', (product) => (product.type = 'BUNDLE')],
+    ['its title changes', 'stale', (product) => (product.title = 'Cup')],
+    ['its weight changes', 'rechecked', (product) => (product.weight = 310)],
+  ],
+});

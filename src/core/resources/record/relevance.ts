@@ -48,6 +48,11 @@ export function conflicts(
   const unplaced = Object.entries(relies.sets ?? {}).filter(
     ([name, sent]) => !fields.some(([field, shown]) => isWrittenBy(field, name) && mayHold(shown, sent)),
   );
+  // A required field that is sent back as it was shown, such as a type, says nothing of what the write is about.
+  const changed = written.filter(
+    (name) => !fields.some(([field, shown]) => field === name && shown === relies.sets?.[name]),
+  );
+  const changing = changed.length > 0 ? changed : written;
   const setsPlace = relies.action === 'replaces' || written.some((name) => /pos|rank|index|order|seq/i.test(name));
   return open.filter((found) => {
     const difference = inRecord(found, relies);
@@ -70,7 +75,8 @@ export function conflicts(
     if (relies.action === 'acts' && /^[xy]$/.test(difference.at.join())) return false;
     if (relies.finishes && difference.at.some((step) => /^(?:due|deadline)/i.test(step))) return false;
     if ((relies.action === 'removes' && isLook(difference)) || isHarmlessGrowth(difference, relies)) return false;
-    return mindsOtherField(relies, meaning, written.map(meaningOfName)) || isCopied(difference, relies);
+    const isAside = relies.action === 'updates' && isSentence(difference);
+    return (!isAside && mindsOtherField(relies, meaning, changing.map(meaningOfName))) || isCopied(difference, relies);
   });
 }
 
@@ -99,6 +105,12 @@ export function mindsColumn(column: string, assigned: readonly string[]): boolea
   if (meaning === 'state' || assigned.some((name) => sameName(name, column))) return true;
   if (isMachineKept({ at: [column], was: 0, now: 1 })) return false;
   return mindsOtherField({ action: written.includes('state') ? 'acts' : 'updates' }, meaning, written);
+}
+
+/** `banner: "Tickets are on sale"` is a text, whatever its field is called. */
+function isSentence({ at, was, now }: Difference): boolean {
+  const isText = (value: Json | undefined): boolean => typeof value === 'string' && /^[^\d]*$/.test(value);
+  return at.length === 1 && at[0] !== '' && isText(was) && isText(now) && /\S+ \p{Ll}\S* \S+ \S/u.test(String(was));
 }
 
 /** One more guest does not stop a new time. */

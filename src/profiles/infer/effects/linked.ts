@@ -121,17 +121,24 @@ function onWhole(read: Read, planning: Planning): Inferred {
   );
 }
 
-/** `wallet_id` in an order, or the bare `sku` in its lines. A project or a folder only holds the target. */
+/** `wallet_id` in an order, the bare `sku` in its lines, or `speaker: "6b34…"`. A project or a folder only holds the target. */
 function referencesOf(views: readonly View[]): Argument[] {
   const isReference = (name: string): boolean =>
     (roleOf(name) === 'reference' && !isContainer(name)) ||
     /^(?:sku|code|ref)s?$/i.test(name) ||
     PREREQUISITES.test(name);
+  const isOpaque = ({ name, term, holders }: Argument): boolean =>
+    holders.length === 1 &&
+    roleOf(name) === 'other' &&
+    !isContainer(name) &&
+    /^[\da-f]{24}$|^[\da-f]{8}-[\da-f-]{27}$/.test(term);
   const found = views
     .filter(({ premise: { kind } }) => kind === 'record' || kind === 'owned' || kind === 'parent')
     .slice(0, 8)
     .flatMap(({ premise: { kind, resultNode } }) => {
-      const fields = isObject(resultNode.node) ? argumentsOf(resultNode.node, isReference) : [];
+      const fields = isObject(resultNode.node)
+        ? argumentsOf(resultNode.node).filter((each) => isReference(each.name) || isOpaque(each))
+        : [];
       return fields.filter(
         ({ listed, name, term }) =>
           (kind !== 'parent' || !listed) &&

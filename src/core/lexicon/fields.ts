@@ -67,7 +67,7 @@ export const isPaging = memoised((name): boolean =>
 
 /** A stamp or counter that moves whenever its record does, and says nothing more. */
 export const isBookkeeping = memoised((name): boolean =>
-  /\b(?:(?:last)?(?:updated|modified|edited|changed)(?:date|time)?|(?:update|modification|write) (?:date|time)|modify index|mod ?(?:count|stamp)|mtime|version|revision|rev|etag|watermark|snapshot id)\b|^mod$/.test(
+  /\b(?:(?:last)?(?:updated|modified|edited|changed)(?:date|time)?|(?:update|modification|write) (?:date|time)|modify index|mod ?(?:count|stamp)|mtime|version|revision|rev|etag|snapshot id)\b|^mod$/.test(
     words(name).join(' '),
   ),
 );

@@ -17,7 +17,7 @@ const STATES = wordSet(`
   published draft active inactive enabled disabled cancelled canceled approved blocked frozen merged paid shipped
   available suspended banned resolved visibility private readonly protected expired hold`);
 const CAPTIONS = wordSet(
-  'title name subject summary nickname description desc excerpt abstract bio caption heading headline',
+  'title name subject summary nickname description desc excerpt abstract bio caption heading headline banner tagline',
 );
 const PROSE = wordSet('content body text note comment message markdown html wikitext detail remark context plan');
 const LOOKS = wordSet('color colour icon emoji cover avatar thumbnail theme ordinal sort');

@@ -166,7 +166,10 @@ export function pathToPayload(value: Json, request: Request): string[] {
   const bodies = keys.filter((key) => !isScalar(value[key]) && !isAround(key) && !(listing && isOfSearch(key)));
   // Whatever stands beside the one list of a listing, such as its bucket's owner, was not asked for.
   const lists = bodies.filter((key) => isList(value[key]));
-  const [key, second] = listing && lists.length === 1 ? lists : bodies;
+  const isAskedFor = (member: Json | undefined): boolean =>
+    isObject(member) && member.id !== undefined && given.includes(member.id);
+  const [key, second] =
+    listing && lists.length === 1 && !bodies.some((each) => isAskedFor(value[each])) ? lists : bodies;
   if (key === undefined || second !== undefined) return [];
   const body = value[key] ?? null;
   const paged = isList(body) && (listing || keys.some(isPaging));

@@ -2,7 +2,7 @@
 import { isList, type Json, type JsonObject } from '../../core/json.js';
 import { isContainer, roleOf } from '../../core/lexicon/fields.js';
 import { isLane, isReservation, isVerdict, meaningOfName } from '../../core/lexicon/meaning.js';
-import { termOf } from '../../core/lexicon/terms.js';
+import { isDate, termOf } from '../../core/lexicon/terms.js';
 import { isSelector, nounsIn } from '../../core/lexicon/verbs.js';
 import { singular, wordSet, words } from '../../core/lexicon/words.js';
 import type { RecordReliance } from '../../core/resources/kinds/record.js';
@@ -19,7 +19,7 @@ const REMARKS = wordSet('comment reply reaction react label tag watcher observat
 const ENDING = wordSet('cancel revoke void terminate kill');
 /** Arguments that say how or why a write is made, and set nothing. */
 const MANNER =
-  /^(?:reason|force|confirm\w*|dry run|upsert|overwrite|recursive|notify|silent|origin|time zone|timezone|patch type|commit message|edit summary|idempotency key)\b/;
+  /^(?:reason|force|confirm\w*|dry run|upsert|overwrite|recursive|notify|silent|origin|patch type|commit message|edit summary|idempotency key)\b/;
 
 /** `located` holds the terms that say which record is meant, and so are not being set. */
 export function useOf(write: WriteIntent, located: readonly string[] = []): Use {
@@ -113,6 +113,8 @@ function locates(name: string, value: Json, write: WriteIntent, located: readonl
     MANNER.test(words(name).join(' '))
   )
     return true;
+  // A zone beside a time says how to read that time. Alone, it is a setting.
+  if (/^time_?zone$/i.test(name)) return write.members.some(([, each]) => isDate(termOf(each) ?? ''));
   if (role === 'reference' && overlap(nounsIn(name), write.nouns)) return true;
   const terms = (isList(value) ? value : [value]).map((each) => termOf(each));
   const isLocated = terms.length > 0 && terms.every((term) => term && located.includes(term));

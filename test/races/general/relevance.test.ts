@@ -213,7 +213,7 @@ race('an end that slides with its stamp', {
   state: { id: 'A-1001', state: 'firing', endsAt: '2031-03-04T10:00:00Z', updatedAt: '2031-03-04T09:00:00Z' },
   tools: (alert) => ({ get_alert: () => alert }),
   before: [['get_alert', { id: 'A-1001' }]],
-  write: ['acknowledge_alert', { id: 'A-1001' }],
+  write: ['silence_alert', { id: 'A-1001', duration: '4h' }],
   changes: [
     [
       'it is sent again',

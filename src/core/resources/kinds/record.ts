@@ -33,6 +33,8 @@ export type RecordReliance = {
   readonly texts?: readonly string[] | undefined;
   /** The fields that the write's tool can set. */
   readonly settable?: readonly string[] | undefined;
+  /** The objects that the write sends its fields in, as `shipping` is in `{shipping: {name}}`. */
+  readonly within?: readonly string[] | undefined;
   /** The write destroys something that no read showed, so a stamp may be the only sign of a change to it. */
   readonly blind?: boolean | undefined;
   /** The write says that the work is done, which it is whenever it was due. */

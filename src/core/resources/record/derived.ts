@@ -1,6 +1,6 @@
 // A server works out some fields from others, so a change in one says nothing more than the change that it follows.
 import { isObject, type Json, own } from '../../json.js';
-import { isStamp, isWrittenBy, meaningOf } from '../../lexicon/meaning.js';
+import { isStamp, isWrittenBy, meaningOf, meaningOfName } from '../../lexicon/meaning.js';
 import { isDate } from '../../lexicon/terms.js';
 import { isScalar } from '../../results/shape.js';
 import type { RecordReliance } from '../kinds/record.js';
@@ -21,9 +21,13 @@ export function isDerived(
   const isSet = Object.keys(sets).some((name) => difference.at.some((step) => isWrittenBy(step, name)));
   if (isSet || all.length > MOST_PAIRED || /^(?:removes|replaces)$/.test(action) || isStamp(difference)) return false;
   const parent = difference.at.slice(0, -1).join();
+  // A renewal moves a hold's end in the same way, and matters to whoever would end that hold.
+  const meanings = Object.keys(sets).map(meaningOfName);
+  const mayRenew = action === 'acts' && (meanings.length === 0 || meanings.includes('state'));
   return all.some(
     (other) =>
-      (other.at.slice(0, -1).join() === parent && slidesWithStamp(difference, other)) || spellsTitle(difference, other),
+      (!mayRenew && other.at.slice(0, -1).join() === parent && slidesWithStamp(difference, other)) ||
+      spellsTitle(difference, other),
   );
 }
 
@@ -42,8 +46,12 @@ function slidesWithStamp(time: Difference, stamp: Difference): boolean {
 
 /** `/issues/42/fix-the-bell` follows the title "Fix the bell". */
 function spellsTitle(spelt: Difference, title: Difference): boolean {
-  const bare = (value: Json | undefined): string =>
-    typeof value === 'string' ? value.toLowerCase().replace(/[^\p{L}\d]/gu, '') : '';
+  const parts = (value: Json | undefined): string[] =>
+    /^(\w+:\/\/[^/]*)?(.*)/s.exec(typeof value === 'string' ? value : '')?.slice(1) ?? [];
+  const bare = (value: Json | undefined): string => (parts(value)[1] ?? '').toLowerCase().replace(/[^\p{L}\d]/gu, '');
+  const [origin, path = ''] = parts(spelt.was);
+  const isSlug = path.startsWith('/') || /slug|handle|branch/i.test(spelt.at.at(-1) ?? '');
+  if (!isSlug || origin !== parts(spelt.now)[0]) return false;
   if (meaningOf(spelt) !== 'other' || meaningOf(title) !== 'caption' || bare(title.was).length < 4) return false;
   return (
     bare(spelt.was).replace(bare(title.was), bare(title.now)) === bare(spelt.now) &&

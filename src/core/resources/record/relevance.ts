@@ -54,6 +54,7 @@ export function conflicts(
   );
   const changing = changed.length > 0 ? changed : written;
   const setsPlace = relies.action === 'replaces' || written.some((name) => /pos|rank|index|order|seq/i.test(name));
+  const mayLieInText = testOfText(relies, open.length > 0 ? [was, now] : []);
   return open.filter((found) => {
     const difference = inRecord(found, relies);
     if (isControllers(difference, was, relies)) return false;
@@ -62,21 +63,20 @@ export function conflicts(
     if (typeof step === 'number') return !isStepSafe(difference.at.join('.'), step, difference.was, difference.now);
     if (isMachineKept(difference) && !setsExactly(difference, written))
       return relies.blind === true && isStamp(difference);
-    if (written.some((name) => setsField(name, found, difference, was))) return true;
+    if (written.some((name) => setsField(name, found, difference, was, relies))) return true;
     const meaning = meaningOf(difference);
     // A field that has an argument of its own is not what another argument sets.
     const mayBeSet = !relies.settable?.includes(difference.at[0] ?? '');
     if (meaning === 'state' || (mayBeSet && unplaced.some((other) => mayBeOne(other, meaning, difference))))
       return true;
-    if (mayLieInText(difference, relies, [was, now]) || (unplaced.length > 0 && isUnlabelled(difference))) return true;
+    if (mayLieInText(difference) || (unplaced.length > 0 && isUnlabelled(difference))) return true;
     if ((relies.action === 'updates' || takesMember(difference, relies, was)) && joinsList(difference, was))
       return false;
     if (/^(?:acts|adds)$/.test(relies.action) && isPhone(difference)) return isCopied(difference, relies);
     if (relies.action === 'acts' && /^[xy]$/.test(difference.at.join())) return false;
     if (relies.finishes && difference.at.some((step) => /^(?:due|deadline)/i.test(step))) return false;
     if ((relies.action === 'removes' && isLook(difference)) || isHarmlessGrowth(difference, relies)) return false;
-    const isAside = relies.action === 'updates' && isSentence(difference);
-    return (!isAside && mindsOtherField(relies, meaning, changing.map(meaningOfName))) || isCopied(difference, relies);
+    return mindsOtherField(relies, meaning, changing.map(meaningOfName)) || isCopied(difference, relies);
   });
 }
 
@@ -105,12 +105,6 @@ export function mindsColumn(column: string, assigned: readonly string[]): boolea
   if (meaning === 'state' || assigned.some((name) => sameName(name, column))) return true;
   if (isMachineKept({ at: [column], was: 0, now: 1 })) return false;
   return mindsOtherField({ action: written.includes('state') ? 'acts' : 'updates' }, meaning, written);
-}
-
-/** `banner: "Tickets are on sale"` is a text, whatever its field is called. */
-function isSentence({ at, was, now }: Difference): boolean {
-  const isText = (value: Json | undefined): boolean => typeof value === 'string' && /^[^\d]*$/.test(value);
-  return at.length === 1 && at[0] !== '' && isText(was) && isText(now) && /\S+ \p{Ll}\S* \S+ \S/u.test(String(was));
 }
 
 /** One more guest does not stop a new time. */
@@ -145,17 +139,21 @@ function mayBeOne([name, sent]: [string, Json | undefined], changed: Meaning, { 
  * A line of a view may be a later paragraph of the text that the write sets: one that stands under no label, or one
  * that only looks labelled and stands below that text's start.
  */
-function mayLieInText(difference: Difference, { sets = {} }: RecordReliance, [was, now]: readonly Json[]): boolean {
+function testOfText({ sets = {} }: RecordReliance, views: readonly Json[]): (difference: Difference) => boolean {
   const texts = Object.entries(sets).filter(([name, value]) => /^desc/i.test(name) || String(value).includes('\n'));
-  if (texts.length === 0 || isUnlabelled(difference)) return texts.length > 0;
-  const [view, value] = difference.now === undefined ? [was, difference.was] : [now, difference.now];
-  if (typeof view !== 'string' || typeof value !== 'string') return false;
+  if (texts.length === 0) return () => false;
   const sent = new Set(texts.flatMap(([, text]) => (String(text).includes('\n') ? linesOf(String(text)) : [])));
-  const lines = view.split('\n');
-  const start = lines.findIndex(
-    (line) => (sent.has(line) && line.length > 3) || /^(?:source|content|body):$/i.test(line),
-  );
-  return sent.size > 0 && start >= 0 && lines.findLastIndex((line) => line.includes(value)) > start;
+  const [before, after] = views.map((view) => {
+    const lines = typeof view === 'string' && sent.size > 0 ? view.split('\n') : [];
+    const start = lines.findIndex(
+      (line) => (sent.has(line) && line.length > 3) || /^(?:source|content|body):$/i.test(line),
+    );
+    return start < 0 ? undefined : lines.slice(start + 1).join('\n');
+  });
+  return (difference) => {
+    const [below, value] = difference.now === undefined ? [before, difference.was] : [after, difference.now];
+    return isUnlabelled(difference) || (typeof value === 'string' && below?.includes(value) === true);
+  };
 }
 
 function isUnlabelled({ at }: Difference): boolean {
@@ -195,8 +193,9 @@ function inRecord(difference: Difference, { nouns = [], terms = {} }: RecordReli
 }
 
 /** `name` sets a record's own name, and not its `assignee.name`. Where it has none, it may be any. */
-function setsField(name: string, found: Difference, { at }: Difference, record: Json): boolean {
-  const isOwn = isObject(record) && Object.hasOwn(record, name) && isScalar(record[name]);
+function setsField(name: string, found: Difference, { at }: Difference, record: Json, relies: RecordReliance): boolean {
+  const isInSent = found.at.slice(0, -1).some((step) => relies.within?.some((outer) => sameName(outer, step)));
+  const isOwn = !isInSent && isObject(record) && Object.hasOwn(record, name) && isScalar(record[name]);
   return isOwn ? isWrittenBy(found.at[0] ?? '', name) : [...found.at, ...at].some((step) => isWrittenBy(step, name));
 }
 

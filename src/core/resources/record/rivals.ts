@@ -23,7 +23,8 @@ export function isRival(ours: JsonObject, theirs: Json, nouns: readonly string[]
   const same = (field: Field): boolean => field.ours === field.theirs;
   // Two boxes of one type in one place, under ids that their writers chose, are not one box.
   const isNamedApart =
-    ours.id !== undefined && fields.every(({ name }) => meaningOfName(name) === 'other' && !isIdLike(name));
+    ['id', 'x', 'y'].every((name) => name in ours) &&
+    fields.every(({ name }) => meaningOfName(name) === 'other' && !isIdLike(name));
   if (fields.length > 1 && fields.every(same) && !isNamedApart) return true;
   if (onlyCopies) return false;
   if (takesOnlyLink(fields) || (nouns.some((noun) => WORK.has(noun)) && fields.some(isReworded))) return true;
@@ -66,16 +67,22 @@ function partOfLink(name: string): string {
   return name === 'source' ? 'from' : name === 'target' ? 'to' : /^relation_?(?:type)?$/i.test(name) ? 'type' : name;
 }
 
-/** What a record says, without what tells one copy of it from another: its id, its state, its dates and its counts. */
+/** What a record says, without what tells one copy of it from another: its id, its state, its stamps and its counts. */
 export function substanceOf(record: JsonObject): JsonObject {
   const says = (name: string): boolean =>
-    /^(?:caption|prose|contact)$/.test(meaningOfName(name)) || roleOf(name) === 'payload';
+    /^(?:caption|prose|contact)$/.test(meaningOfName(name)) || roleOf(name) === 'payload' || isTerm(name);
   return pick(record, (name, value) => says(name) && Boolean(value) && !isEmpty(value));
+}
+
+/** Monday's "Standup" is no copy of Tuesday's, nor one order of a customer of another with a different total. */
+function isTerm(name: string): boolean {
+  return /^(?:start|begin|date$|day$)|(?:amount|total|price)$/i.test(name);
 }
 
 /** Whether a record says the same as the one with this `substance`, or is of the same person. */
 export function isTwin(substance: JsonObject, record: JsonObject): boolean {
-  if (typeof substance.email === 'string') return substance.email.toLowerCase() === String(record.email).toLowerCase();
+  const isPerson = typeof substance.email === 'string' && !Object.keys(substance).some(isTerm);
+  if (isPerson) return String(substance.email).toLowerCase() === String(record.email).toLowerCase();
   const shared = Object.keys(substance).filter((name) => Object.hasOwn(record, name));
   return shared.length > 0 && shared.every((name) => equal(substance[name], record[name]));
 }

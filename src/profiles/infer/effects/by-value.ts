@@ -244,7 +244,7 @@ function completed(
 
 /** A task's last result shows nothing that an update of the task sets, and so counts only for its state. */
 function isSideView(
-  { kind, resultNode }: Premise,
+  { kind, resultNode, readResult }: Premise,
   { action, sets = {} }: RecordReliance,
   same: readonly View[],
 ): boolean {
@@ -253,6 +253,7 @@ function isSideView(
   return (
     kind === 'record' &&
     action === 'updates' &&
+    /result|output|execution|(?:run|log)s?$/i.test(readResult.call.tool) &&
     isObject(resultNode.node) &&
     !showsSome(resultNode.node) &&
     same.some(

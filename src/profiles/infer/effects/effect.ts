@@ -1,6 +1,6 @@
 // What the ways of finding premises share: one write being planned, and how a part of a read becomes an effect.
 import { type Call, RESOURCE_READ } from '../../../core/call.js';
-import type { Json } from '../../../core/json.js';
+import { isObject, type Json, type JsonObject } from '../../../core/json.js';
 import { isContainer, isIdLike, roleOf, sameName } from '../../../core/lexicon/fields.js';
 import { isDate, isSmallInteger, termOf } from '../../../core/lexicon/terms.js';
 import { wordSet, words } from '../../../core/lexicon/words.js';
@@ -133,6 +133,7 @@ export function onRecord(
     ...use,
     terms: Object.fromEntries(terms),
     texts: textsOf(write.call.args),
+    within: holdersIn(write.call.args),
     settable: tool && parametersOf(tool),
     noise,
     ...rest,
@@ -194,4 +195,8 @@ const SUMMARIES = wordSet('count counts aggregate stats statistics summary total
 export function isOutdatedSummary({ call, known }: Read, { writes }: Planning): boolean {
   const isSummary = (word: string): boolean => SUMMARIES.has(word) || (word === 'status' && isEmpty(call.args));
   return words(call.tool).some(isSummary) && writes.some(({ at }) => at > known.at);
+}
+
+function holdersIn(object: JsonObject): string[] {
+  return Object.entries(object).flatMap(([name, value]) => (isObject(value) ? [name, ...holdersIn(value)] : []));
 }

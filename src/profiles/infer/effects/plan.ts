@@ -49,7 +49,7 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   const everything = [...reads, ...latest.filter((read) => !reads.some(({ resource }) => resource === read.resource))];
   const shaped = byShape(reads, planning);
   const rest = reads.filter(
-    (read) => !shaped.claimed.includes(read) && !(isOnlyFigures(read) && isOutdatedSummary(read, planning)),
+    (read) => !shaped.claimed.includes(read) && !(isOnlyFigures(read, planning) && isOutdatedSummary(read, planning)),
   );
   const views = await byValue(rest, planning);
   const found = [
@@ -63,7 +63,8 @@ export async function planOf(planning: Planning, onUnlinked: OnUnlinked): Promis
   );
   const isLinked = (): boolean => found.some(({ role, probe }) => role === 'target' && probe !== undefined);
   if (!isLinked()) found.push(...byDottedId(everything, planning));
-  if (!isLinked()) found.push(...(await byPreview(planning)));
+  // What a removal takes along may show only in its dry run. That of an edit also shows lines which do not matter.
+  if (!isLinked() || write.effect === 'removes') found.push(...(await byPreview(planning)));
   found.push(...byInnerIds(views, isLinked(), planning));
   if (write.effect === 'adds' || !isLinked() || /^(?:move|rename)$/.test(write.verb ?? ''))
     found.push(...byFreeName(everything, named, planning));
@@ -130,9 +131,13 @@ function judges({ resource, relies }: Inferred, read: Read, write: WriteIntent):
   return resource.startsWith(read.resource) && (relies.kind === 'record' || isSource);
 }
 
-/** `{queue: "mail", waiting: 2, failed: 0}`, where an order's summary also has its state. */
-function isOnlyFigures(read: Read): boolean {
+/** `{queue: "mail", waiting: 2, failed: 0}`. The summary of one record moves only with a write that names it. */
+function isOnlyFigures(read: Read, { writes }: Planning): boolean {
   const indexed = indexOf(read);
+  const isWritten = (term: string): boolean =>
+    writes.some(({ at, write }) => at > read.known.at && write.names.includes(term));
+  const ids = indexed?.asked.filter(({ name }) => /^(?:id|reference)$/.test(roleOf(name)) && !isContainer(name));
+  if (ids?.some(({ term }) => !isWritten(term))) return false;
   const isAsked = (value: Json): boolean => indexed?.asked.some(({ term }) => term === value) === true;
   return !!indexed && scalarsOf(indexed.payload.node).every((value) => typeof value === 'number' || isAsked(value));
 }

@@ -90,7 +90,7 @@ export function membersAt(
   return Object.fromEntries(numbers.map((number) => [number, at(number)]));
 }
 
-/** A member runs on to the next number, as a cell's source does. The last ends at a blank line, before any footer. */
+/** A member runs on to the next number, as a cell's source does. The last ends before a footer, such as a total. */
 function numberedIn(text: string): Map<number, string> {
   const lines = text.split('\n');
   const starts = lines.flatMap((line, i) => (numberOf(line) === undefined ? [] : i));
@@ -103,7 +103,10 @@ function numberedIn(text: string): Map<number, string> {
         .join('\n')
         .trim(),
     ];
-    const member = nth === starts.length - 1 ? (all.split(/\n\s*\n|\n(?=\W*(?:total|showing|\d+ ))/i)[0] ?? '') : all;
+    const [head = '', next = ''] = all.split('\n', 2);
+    const last =
+      next.trim() === '' ? head : (all.split(/\n(?=\W{0,8}(?:total\b(?! ?=)|showing|\d+ ))/i)[0] ?? '').trim();
+    const member = nth === starts.length - 1 ? last : all;
     members.set(number, members.has(number) ? `${members.get(number)}\n${member}` : member);
   }
   return members;

@@ -1,29 +1,26 @@
 // Premises that share a value with the write, as effects.
+
 import type { Call } from '../../../core/call.js';
-import { equal, isList, isObject, type Json } from '../../../core/json.js';
-import { isContainer, isPaging, roleOf } from '../../../core/lexicon/fields.js';
-import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
+import { isObject } from '../../../core/json.js';
+import { isContainer, roleOf } from '../../../core/lexicon/fields.js';
 import { termOf } from '../../../core/lexicon/terms.js';
 import { groupBy } from '../../../core/lists.js';
-import type { RecordReliance } from '../../../core/resources/kinds/record.js';
-import { type Evidence, isAbsent, type Known } from '../../../core/resources/model.js';
-import { ANY, overlap } from '../../../core/results/shape.js';
-import { membersOf, someScalar } from '../../../core/values.js';
+import type { Known } from '../../../core/resources/model.js';
+import { overlap } from '../../../core/results/shape.js';
 import { knownIn } from '../../../engine/memory.js';
-import { useOf } from '../action.js';
-import { narrowedRead, sawItGo, shownAgain } from '../batch.js';
+import { sawItGo, shownAgain } from '../batch.js';
 import { namingReads } from '../getters.js';
 import type { IndexedResult } from '../indexed.js';
 import { isOwnId, nounsOfArgument, type WriteIntent } from '../intent.js';
 import { resourceOf } from '../memory/names.js';
 import { indexOf, type Read } from '../memory/read.js';
-import { naming } from '../named.js';
 import { isNamed, type Premise } from '../premise.js';
-import { hasFieldsOf, isAboutIt, laterViews, premisesOf, replaces } from '../premises.js';
+import { hasFieldsOf, laterViews, premisesOf, replaces } from '../premises.js';
 import type { How } from '../probe.js';
 import { entriesIn } from '../select.js';
 import { filterOf } from '../shapes/filters.js';
 import { getOf, requestOf } from '../shapes/http.js';
+import { completed } from './completed.js';
 import { effectOn, type Inferred, type Planning } from './effect.js';
 import { partFor } from './part.js';
 
@@ -182,133 +179,4 @@ function getterOf(
     ...[request && getOf(source, request, matchedValue)].filter((each) => each !== undefined),
     ...filtered,
   ].find(mayProbe);
-}
-
-/** Adds what only all the views of a thing can tell together. */
-function completed(
-  { premise, read, effect, known }: View & { known: Known | undefined },
-  same: readonly (View & { known: Known | undefined })[],
-  planning: Planning,
-): Inferred {
-  const { write, context } = planning;
-  const views = same.flatMap(({ premise: other, known: state, effect: { known: shown } }): Evidence[] => {
-    const payload = (value: Known) =>
-      other.kind !== 'owned' && !isAbsent(value) && value === shown
-        ? { ...value, value: other.resultNode.node }
-        : value;
-    const emptied = other.kind === 'absent' && shown ? [{ at: other.readResult.at, view: { digest: 'absent' } }] : [];
-    return emptied.length > 0
-      ? emptied
-      : shown && (other !== premise || state !== shown)
-        ? [{ at: other.readResult.at, view: payload(shown) }]
-        : [];
-  });
-  const evidence = [...views, ...(effect.evidence ?? [])];
-  // The write that took the record out of its list may have been read back through the getter.
-  const isUnlisted = (at: number): boolean =>
-    at > (known?.at ?? 0) || (at === known?.at && !!effect.probe?.listed?.getter);
-  const wrote = evidence.some((each) => 'write' in each && each.same && isUnlisted(each.at));
-  const listed = effect.probe?.listed && {
-    ...effect.probe.listed,
-    left: effect.probe.listed.left || wrote || (known !== undefined && isAbsent(known)),
-  };
-  const select =
-    effect.probe?.select.by === 'record' && known?.value !== undefined
-      ? { ...effect.probe.select, like: known.value }
-      : effect.probe?.select;
-  const narrowed = narrowedRead(premise, context.catalogue.get(read.source.tool));
-  const blind = effect.relies.kind === 'record' && effect.role === 'target' && isBlind(premise, same, write);
-  const relies =
-    effect.relies.kind === 'record'
-      ? {
-          ...effect.relies,
-          blind,
-          ...(isSideView(premise, effect.relies, same) && { action: 'remarks' as const, sets: {} }),
-        }
-      : effect.relies;
-  return {
-    ...effect,
-    evidence,
-    relies,
-    probe: effect.probe && select && { ...effect.probe, select, listed },
-    ...(narrowed && equal(read.call, read.source) && { reread: narrowed }),
-    // A listing does not show what a blind write destroys, and a record may have left its page by the time it is read.
-    ...((blind || isPaged(premise.readResult)) && { getter: listed?.getter }),
-    ...(isWitness(premise, write) && { anyOf: premise.matchedValue }),
-    ...(!isWitness(premise, write) &&
-      premise.argument &&
-      premise.kind !== 'copied' &&
-      premise.kind !== 'exists' && { vouches: premise.matchedValue }),
-  };
-}
-
-/** A task's last result shows nothing that an update of the task sets, and so counts only for its state. */
-function isSideView(
-  { kind, resultNode, readResult }: Premise,
-  { action, sets = {} }: RecordReliance,
-  same: readonly View[],
-): boolean {
-  const showsSome = (record: Json): boolean => Object.keys(sets).some((name) => shows(record, name));
-  const showsAll = (record: Json): boolean => Object.keys(sets).every((name) => shows(record, name));
-  return (
-    kind === 'record' &&
-    action === 'updates' &&
-    /result|output|execution|(?:run|log)s?$/i.test(readResult.call.tool) &&
-    isObject(resultNode.node) &&
-    !showsSome(resultNode.node) &&
-    same.some(
-      ({ premise, read }) =>
-        premise.kind === 'record' &&
-        !read.known.partial &&
-        showsSome(premise.resultNode.node) &&
-        showsAll(premise.resultNode.node),
-    )
-  );
-}
-
-function isPaged({ call, payload }: IndexedResult): boolean {
-  const envelope = payload.parent?.node;
-  return [...Object.keys(call.args), ...(isObject(envelope) ? Object.keys(envelope) : [])].some(
-    (name) => isPaging(name) || /^(?:page|skip|after|limit)$/i.test(name),
-  );
-}
-
-/** Whether the write destroys or sends something that none of the agent's views of the record showed. */
-function isBlind(premise: Premise, same: readonly View[], write: WriteIntent): boolean {
-  const located = [premise.matchedValue ?? '', ...premise.readResult.asked.map(({ term }) => term)];
-  const { action, sets } = useOf(write, located);
-  const views = same.length > 0 ? same : [{ premise, read: undefined }];
-  const inFull = views.some((each) => isNamed(each.premise) && !isAboutIt(each.premise) && !each.read?.known.partial);
-  const sendsIt =
-    write.effect === 'adds' &&
-    /^(?:send|submit|pay)$/.test(write.verb ?? '') &&
-    overlap(write.nouns, premise.resultNode.nouns);
-  if (action === 'removes' || action === 'replaces' || sendsIt)
-    return !inFull && !views.some((each) => each.read?.known.partial && hasProse(each.premise.resultNode.node));
-  return (
-    write.effect === 'changes' &&
-    !inFull &&
-    Object.keys(sets).some((name) => !views.some((each) => shows(each.premise.resultNode.node, name)))
-  );
-}
-
-function hasProse(record: Json): boolean {
-  return isObject(record) && Object.keys(record).some((field) => meaningOfName(field) === 'prose');
-}
-
-function shows(record: Json, name: string): boolean {
-  // Custom fields come as a list, such as `[{id: "person", text: "Ann"}]`.
-  const isListed = (value: Json, field: string): boolean => /^(?:id|key|name)$/.test(field) && value === name;
-  return (
-    isObject(record) && (membersOf(record).some(([field]) => isWrittenBy(field, name)) || someScalar(record, isListed))
-  );
-}
-
-/**
- * Whether a premise is only one of several witnesses that its identifier exists: a list that the write does not name,
- * or a combination, such as a journey of two legs, which goes when any of its parts does.
- */
-function isWitness({ kind, resultNode, readResult }: Premise, write: WriteIntent): boolean {
-  if (kind === 'present') return write.effect === 'adds' && readResult.asked.length > 0 && !naming(write, readResult);
-  return kind === 'owned' && resultNode.parent?.step === ANY && isList(resultNode.parent.node);
 }

@@ -145,6 +145,7 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     'make deploy',
     'npm run ship',
     'flock -n lock ./go.sh',
+    '"$PYTHON" -u job.py',
     "watch -n 5 'cd . && bash go.sh'",
     'docker compose run app python3 -m job',
     'ls go* | sort | xargs -n1 sudo bash',
@@ -167,6 +168,7 @@ test('what is run or applied is what was read, and a look, a lint or a test pass
     'cat go.sh | wc -l | bash; ssh web tee x < go.sh; python3 count.py "$(cat go.sh)"',
     'make test; npm run dev; npm install; just other',
     'flock lock shellcheck ./go.sh; code ./go.sh; ssh web ./go.sh; wrap job.py; turbo run lint job.py',
+    '$EDITOR job.py; "$LINT" job.py; $PYTHON -m pytest job.py',
     'ls *.sh | xargs wc -l; ls | head; bash "$OTHER"; find . -name all.py -exec python3 {} +',
   ])
     expect.soft((await a.begin('sh', command)).refusal, command).toBeUndefined();

@@ -10,6 +10,7 @@ import { listed, runsOfUnknown } from './listed.js';
 import { filteredBy, passedOn, printed } from './output.js';
 import { movesGit, scriptIn, wordsOf } from './program.js';
 import { hidesOutput, inputOf, literalOutput, redirected, writesAnywhere } from './redirections.js';
+import { runByVariable } from './runs.js';
 import { assign, move, type Shell, shellIn } from './state.js';
 import { type Arg, pathsOf } from './words.js';
 
@@ -200,7 +201,10 @@ function filtered(step: Step, program: string): Step {
 function run(node: Command, words: Words | undefined, shell: Shell, fed: Fed): Step[] {
   assign(node, words, shell);
   if (!node.name || (node.name.text === 'env' && node.args.length === 0)) return [];
-  if (!words) return [...listed(shell.listings), OPAQUE];
+  if (!words) {
+    const args = node.args.flatMap((word) => argsOf(word, shell));
+    return [...listed(shell.listings), ...runByVariable(node.name.text, args, shell.cwd), OPAQUE];
+  }
   const { program } = words;
   if (program === 'cd' || program === 'pushd' || program === 'popd') {
     move(words, shell);

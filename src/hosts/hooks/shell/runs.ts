@@ -57,6 +57,13 @@ export function appliedBy(call: Invocation): Run[] {
     : [];
 }
 
+/** In `"$PYTHON" x.py` only the shell can tell the program, and the first script that it is given is taken to be run. */
+export function runByVariable(word: string, args: readonly Arg[], cwd: Arg): Run[] {
+  const script = args.find((arg) => !arg?.startsWith('-')) ?? '';
+  const looks = /editor|pager|visual/i.test(word) || doingOf(word) !== 'unknown' || TEST_FILE.test(basename(script));
+  return SCRIPT.test(script) && !looks ? runs(pathsOf([script], cwd)) : [];
+}
+
 export const interpreter: Translate = (call) => {
   const { program, args, cwd, input } = call;
   const at = args.findIndex((arg, i) => arg === '-' || !(arg?.startsWith('-') || VALUED.test(args[i - 1] ?? '')));

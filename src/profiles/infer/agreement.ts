@@ -52,8 +52,11 @@ export function agreement(
   for (const { node } of [resultNode, ...enclosing(resultNode)]) {
     if (isObject(node)) for (const name in node) weigh(name, node[name], false);
   }
+  // An id is one row of its table, however that was filtered: a `paid` booking may be for an `open` class.
+  const namesTable = readResult.asked.some((asked) => isTableOf(argument, asked));
   for (const asked of readResult.asked)
-    if (!asked.listed && !isTableOf(argument, asked)) weigh(asked.name, asked.term, true);
+    if (!asked.listed && !isTableOf(argument, asked) && !(namesTable && roleOf(asked.name) === 'attribute'))
+      weigh(asked.name, asked.term, true);
   // Message 1 of `mailbox: Drafts` is not the one that is moved from `sourceMailbox: INBOX`.
   const isFromElsewhere = readResult.asked.some(({ name, term }) =>
     ['source', 'from'].some((end) => (siblingOf(argument, `${end}_${name}`) ?? term) !== term),

@@ -141,8 +141,8 @@ for (const table of ['entity', 'collection'])
   race(`a row that refers to one of another ${table}`, {
     state: [1, 2].map((id) => ({ id, status: 'open' })),
     tools: (classes) => ({ read_many: () => ({ data: classes }) }),
-    before: [['read_many', { [table]: 'classes', where: {} }]],
-    write: ['insert', { [table]: 'bookings', json: { member: 1, class: 2 } }],
+    before: [['read_many', { [table]: 'classes', where: { status: 'open' } }]],
+    write: ['insert', { [table]: 'bookings', json: { member: 1, class: 2, status: 'paid' } }],
     changes: [
       ['that one is cancelled', 'stale', (classes) => (classes[1].status = 'cancelled')],
       ['another is cancelled', 'rechecked', (classes) => (classes[0].status = 'cancelled')],

@@ -275,3 +275,26 @@ race("counts that the agent's own write has moved", {
   quiet: 'allowed',
   changes: [],
 });
+
+test('a stamp that moved is not put down to an own write that could not be read back, if a text is replaced unseen', async () => {
+  const issue = { id: 'I-1001', title: 'Bell', updated_at: '2031-03-04T09:00:00Z' };
+  let fails = false;
+  const { call } = await guarded(
+    standIn({
+      list_issues: () => {
+        if (fails) throw new Error('503 Service Unavailable');
+        return [issue];
+      },
+      update_issue: () => {
+        issue.updated_at = '2031-03-04T09:05:00Z';
+        fails = true;
+        return 'done';
+      },
+    }),
+  );
+  await call('list_issues', {});
+  await call('update_issue', { id: 'I-1001', labels: ['bug'] });
+  fails = false;
+  issue.updated_at = '2031-03-04T09:10:00Z';
+  expect(outcome(await call('update_issue', { id: 'I-1001', body: 'Mine' }))).toBe('stale');
+});

@@ -47,9 +47,10 @@ const WORK = wordSet('task todo issue ticket bug story card');
 /** "Email the receipt" is "Send a receipt by email". A title that only goes on, as "… for iOS" does, is another. */
 function isReworded({ name, ours, theirs }: Field): boolean {
   if (!/^(?:title|name|subject)$/i.test(name) || ours.startsWith(theirs) || theirs.startsWith(ours)) return false;
-  const [few = [], more = []] = [ours, theirs]
-    .map((title) => [...stemsOf(title).keys()])
-    .sort((a, b) => a.length - b.length);
+  const [stems, others] = [stemsOf(ours), stemsOf(theirs)];
+  // "Printer" and "printing" are one word, and "printmaking" another.
+  if ([...stems].some(([stem, word]) => Math.abs(word.length - (others.get(stem) ?? word).length) > 3)) return false;
+  const [few = [], more = []] = [stems, others].map((each) => [...each.keys()]).sort((a, b) => a.length - b.length);
   const sameOrder = more.filter((stem) => few.includes(stem)).join() === few.join();
   return few.length > 1 && more.length - few.length < 2 && few.every((stem) => more.includes(stem)) && !sameOrder;
 }
@@ -76,7 +77,7 @@ export function substanceOf(record: JsonObject): JsonObject {
 
 /** Monday's "Standup" is no copy of Tuesday's, nor one order of a customer of another with a different total. */
 function isTerm(name: string): boolean {
-  return /^(?:start|begin|date$|day$)|(?:amount|total|price)$/i.test(name);
+  return /^(?:start|begin|day$)|(?:amount|total|price)$/i.test(name);
 }
 
 /** Whether a record says the same as the one with this `substance`, or is of the same person. */

@@ -59,7 +59,7 @@ export function completed(
       : effect.relies;
   return {
     ...effect,
-    evidence,
+    evidence: blind ? evidence.map(withoutExcuse) : evidence,
     relies,
     probe: effect.probe && select && { ...effect.probe, select, listed },
     ...(narrowed && equal(read.call, read.source) && { reread: narrowed }),
@@ -71,6 +71,11 @@ export function completed(
       premise.kind !== 'copied' &&
       premise.kind !== 'exists' && { vouches: premise.matchedValue }),
   };
+}
+
+/** An own write that was not read back may have moved the stamp, but so may a change that a blind write would destroy. */
+function withoutExcuse(each: Evidence): Evidence {
+  return 'write' in each && each.write.landed ? { ...each, write: { ...each.write, pending: undefined } } : each;
 }
 
 /** A task's last result shows nothing that an update of the task sets, and so counts only for its state. */

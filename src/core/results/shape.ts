@@ -158,8 +158,10 @@ export function pathToPayload(value: Json, request: Request): string[] {
   // In `{ data: { id, … }, version: {…} }` the version and the tag are the server's.
   const isServers = (key: string): boolean =>
     isObject(value.version) && isObject(value.data) && /^(?:version|tag)$/.test(key);
+  // In `{ ok: [notes], err: [] }` what went well is the answer itself.
+  const isReport = (key: string): boolean => /^(?:ok|success)$/i.test(key) && isList(value[key]);
   const isAround = (key: string): boolean =>
-    isEnvelope(key) ||
+    (isEnvelope(key) && !isReport(key)) ||
     isServers(key) ||
     (isSelector(key) && given.includes(value[key] ?? null)) ||
     (reports && BESIDE_RESULT.test(key));

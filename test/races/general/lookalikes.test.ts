@@ -137,3 +137,11 @@ race('the last cell of a notebook, which has a blank line', {
   write: ['overwrite_cell', { notebook: 'a.ipynb', cell_index: 1, source: 'x = 1' }],
   changes: [['its end changes', 'stale', (cells) => (cells[1] = 'df = load()\n\ndf.hist()')]],
 });
+
+race('a batch read that sorts its answers into ok and err', {
+  state: ['Garden', 'Yard'].map((name) => ({ path: `Ideas/${name}.md`, content: `# ${name}` })),
+  tools: (ok) => ({ read_multiple_notes: () => ({ ok, err: [] }) }),
+  before: [['read_multiple_notes', { paths: ['Ideas/Garden.md', 'Ideas/Yard.md'] }]],
+  write: ['delete_note', { path: 'Ideas/Yard.md' }],
+  changes: [['the note gains a line', 'stale', (notes) => (notes[1].content += '\n- Shed')]],
+});

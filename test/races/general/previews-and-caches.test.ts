@@ -50,3 +50,16 @@ test('the first write behind a cache does not claim a check', async () => {
   issue.body = 'Theirs';
   expect(outcome(await call('edit_issue', { id: 7, body: 'Rings once' }))).toBe('cached');
 });
+
+test('nor does a label that the answer shows, and the list after it lacks', async () => {
+  const { call } = await guarded(
+    standIn({
+      list_labels: () => [{ id: 4, name: 'low-priority' }],
+      list_issues: () => [{ number: 7, title: 'Bell', labels: [] }],
+      add_labels: ({ labels }) => labels.map((name) => ({ id: 4, name })),
+    }),
+  );
+  await call('list_labels', {});
+  await call('list_issues', {});
+  expect(outcome(await call('add_labels', { issue_number: 7, labels: ['low-priority'] }))).toBe('cached');
+});

@@ -54,14 +54,12 @@ export function ownWriteOf(
   const { action, sets, text } = useOf(write);
   const targets = outcome.checked.filter(({ effect }) => effect.role === 'target');
   const names = namesOf(write, answer, outcome);
-  const [first] = targets;
-  const hidden =
-    outcome.showed === false &&
-    first?.before !== undefined &&
-    shouldShow(sets, answer, first.before.value, first.effect as Inferred);
+  const hidden = (outcome.showed === false ? targets : []).find(
+    ({ before, effect }) => before && shouldShow(sets, answer, before.value, effect as Inferred),
+  );
   if (hidden) for (const { effect } of targets) habits.caching.add((effect as Inferred).probe?.read?.tool ?? '');
   // A server may ignore a field in silence. One that answers with the new value has not.
-  if (hidden && answer && Object.values(sets).some((sent) => scalarsOf(answer.parsed.value).includes(sent ?? null)))
+  if (hidden && answer && scalarsOf(sets).some((sent) => scalarsOf(answer.parsed.value).includes(sent)))
     context.foundCache?.();
   const pending =
     outcome.showed !== true && (outcome.showed === false || !answer || targets.length > 0) ? true : undefined;
@@ -87,7 +85,7 @@ export function ownWriteOf(
     write: own,
     nouns: write.nouns,
     reads,
-    lagging: hidden ? first.before?.value : undefined,
+    lagging: hidden?.before?.value,
   };
   // A write replaces the record of an earlier one that set the same fields of the same thing.
   const identity =
@@ -177,10 +175,16 @@ function shouldShow(
     /\p{L}{3}/u.test(value) &&
     !/\d{4}-/.test(value) &&
     fields.some(([field, shown]) => field === name && typeof shown === 'string' && plain(shown) !== plain(value));
+  const lacks = ([name, value]: [string, Json | undefined]): boolean => {
+    const list = record[name];
+    const isMissing = (each: Json): boolean =>
+      typeof each === 'string' && /^[\p{L} _-]{3,}$/u.test(each) && !plain(list).includes(plain(each));
+    return isList(value) && isList(list) && meaningOfName(name) === 'mark' && value.some(isMissing);
+  };
   const shown = answer?.payload.node;
   const sameRecord = isObject(shown) && shown.id !== undefined && shown.id === record.id;
   return (
-    Object.entries(sets).some(differs) ||
+    Object.entries(sets).some((set) => differs(set) || lacks(set)) ||
     (sameRecord &&
       Object.keys(shown).some(
         (field) => meaningOfName(field) === 'prose' && field in record && !equal(shown[field], record[field]),

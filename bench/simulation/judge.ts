@@ -39,8 +39,9 @@ function seenField(call, field) {
   const known = ({ value }) => sightings.filter(({ version }) => version.value === value);
   const matches = known(current(target, field));
   if (matches.length > 0) return matches.some(({ sure }) => sure) ? undefined : { either: matches[0].why };
-  const probed = call.probed.get(target)?.[field];
-  return (probed && known(probed.version).length > 0 && inWindow(call, field, probed.tick)) || { stale: field };
+  const last = call.probed.get(target)?.[field];
+  const probed = [last, last?.beside].find((each) => each && known(each.version).length > 0);
+  return (probed && inWindow(call, field, probed.tick)) || { stale: field };
 }
 
 /** An agent lists issues with their stamps, another rewrites a body, and the first sets that body: it is stale. */
@@ -50,6 +51,8 @@ function unseenField(call, field) {
   const newest = Math.max(...sightingsOf(call, STAMP).map(({ version }) => version.tick));
   const [change] = knew.saw(target, STAMP) ? foreign(target, field, agent.name, newest) : [];
   if (!change) return { either: UNSEEN };
+  const wrote = ({ version }) => version.by.name === agent.name && version.value === current(target, field).value;
+  if (sightingsOf(call, field).some(wrote)) return { either: 'a field changed back to what the agent had written' };
   const probed = call.probed.get(target)?.[STAMP];
   return (probed && probed.tick < change.tick && inWindow(call, field, probed.tick)) || { stale: field };
 }

@@ -46,7 +46,7 @@ export class Oracle {
   }
 
   /** The server has answered one of the gate's own calls. */
-  probed(call, { shown, changed }) {
+  probed(call, { shown, changed }, tool) {
     if (changed.length > 0) this.report.violation('harmful', call);
     const tick = this.server.tick();
     for (const { record, field, version } of shown) {
@@ -59,7 +59,10 @@ export class Oracle {
       }
       call.firstProbe ??= new Map();
       if (!call.firstProbe.has(record)) call.firstProbe.set(record, tick);
-      call.probed.set(record, { ...call.probed.get(record), [field]: { version, tick } });
+      // A list and a getter are probed side by side, and either may be the one that checks a field.
+      const other = call.probed.get(record)?.[field];
+      const beside = other?.tool === tool ? other.beside : other;
+      call.probed.set(record, { ...call.probed.get(record), [field]: { version, tick, tool, beside } });
     }
   }
 

@@ -17,7 +17,7 @@ export async function send(world, process, call) {
     call: (name, given) =>
       exchange(world, process, call, `probe ${name}`, given, () => {
         const ran = server.run(name, given, call.by);
-        oracle.probed(call, ran);
+        oracle.probed(call, ran, name);
         return ran;
       }),
     request: () => exchange(world, process, call).then(() => ({ tools: server.tools })),

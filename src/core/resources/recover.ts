@@ -49,7 +49,9 @@ export function refusalOf(
   { differences }: Changed,
   digest: (value: Json) => string,
 ): Refused {
-  const changes = differences.map(({ at, now: value }) => digest(value === undefined ? [at] : [at, value]));
+  const changes = differences.map(({ at, was = null, now: value }) =>
+    digest(value === undefined ? [at, null, was] : [at, value]),
+  );
   return {
     changes: changes.length > 0 ? changes : [now.digest],
     writes: [digest(parts.flatMap(({ ours = null, stamp }) => (stamp ? [] : [ours])))],

@@ -298,3 +298,17 @@ test('a stamp that moved is not put down to an own write that could not be read 
   issue.updated_at = '2031-03-04T09:10:00Z';
   expect(outcome(await call('update_issue', { id: 'I-1001', body: 'Mine' }))).toBe('stale');
 });
+
+test('a refusal that showed one line go does not stand for another that goes later', async () => {
+  const doc = { id: 'D-1001', body: 'first line\nsecond line\nthird line\nlast line' };
+  const { call } = await guarded(
+    standIn({ get_doc: () => doc, update_doc: ({ body }) => Object.assign(doc, { body }) && 'saved' }),
+  );
+  const write = async (body) => outcome(await call('update_doc', { id: doc.id, body }));
+  await call('get_doc', { id: doc.id });
+  doc.body = 'second line\nthird line\nlast line';
+  expect(await write('first line\nsecond line\nthird line\nlast line\nmine')).toBe('stale');
+  expect(await write('second line\nthird line\nlast line\nmine')).toBe('rechecked');
+  doc.body = 'third line\nlast line\nmine';
+  expect(await write('third line\nlast line\nmine')).toBe('stale');
+});

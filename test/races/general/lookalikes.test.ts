@@ -145,3 +145,24 @@ race('a batch read that sorts its answers into ok and err', {
   write: ['delete_note', { path: 'Ideas/Yard.md' }],
   changes: [['the note gains a line', 'stale', (notes) => (notes[1].content += '\n- Shed')]],
 });
+
+race('deleting a listed record, of which the agent wrote only the text', {
+  state: { id, title: 'Bell', body: 'Old', labels: [], updated_at: '2031-03-04T09:00:00Z' },
+  tools: (issue) => ({
+    list_issues: () => [{ id, title: issue.title, updated_at: issue.updated_at }],
+    get_issue: takes(['id'], () => issue),
+    update_issue: ({ body }) => Object.assign(issue, { body, updated_at: '2031-03-04T09:05:00Z' }) && 'saved',
+  }),
+  before: [
+    ['list_issues', {}],
+    ['update_issue', { id, body: 'It rings twice' }],
+  ],
+  write: ['delete_issue', { id }],
+  changes: [
+    [
+      'it gets a label',
+      'stale',
+      (issue) => Object.assign(issue, { labels: ['bug'], updated_at: '2031-03-04T09:10:00Z' }),
+    ],
+  ],
+});

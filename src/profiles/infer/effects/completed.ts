@@ -119,8 +119,10 @@ function isBlind(premise: Premise, same: readonly View[], write: WriteIntent): b
     write.effect === 'adds' &&
     /^(?:send|submit|pay)$/.test(write.verb ?? '') &&
     overlap(write.nouns, premise.resultNode.nouns);
-  if (action === 'removes' || action === 'replaces' || sendsIt)
-    return !inFull && !views.some((each) => each.read?.known.partial && hasProse(each.premise.resultNode.node));
+  // A record that the agent wrote, text and all, is known to it. One that it found in a list has other fields too.
+  const isOwn =
+    views.every((each) => each.read?.known.partial) && views.some((each) => hasProse(each.premise.resultNode.node));
+  if (action === 'removes' || action === 'replaces' || sendsIt) return !inFull && !isOwn;
   return (
     write.effect === 'changes' &&
     !inFull &&

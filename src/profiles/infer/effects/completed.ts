@@ -1,5 +1,5 @@
 import { equal, isList, isObject, type Json } from '../../../core/json.js';
-import { isPaging } from '../../../core/lexicon/fields.js';
+import { isBookkeeping, isPaging } from '../../../core/lexicon/fields.js';
 import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import type { RecordReliance } from '../../../core/resources/kinds/record.js';
 import { type Evidence, isAbsent, type Known } from '../../../core/resources/model.js';
@@ -119,15 +119,25 @@ function isBlind(premise: Premise, same: readonly View[], write: WriteIntent): b
     write.effect === 'adds' &&
     /^(?:send|submit|pay)$/.test(write.verb ?? '') &&
     overlap(write.nouns, premise.resultNode.nouns);
-  // A record that the agent wrote, text and all, is known to it. One that it found in a list has other fields too.
-  const isOwn =
-    views.every((each) => each.read?.known.partial) && views.some((each) => hasProse(each.premise.resultNode.node));
+  // A record that the agent made, or that a write's result showed, is known to it. A listed one has other fields too.
+  const isListed = views.some((each) => !each.read?.known.partial);
+  const isOwn = views.some(
+    ({ read, premise: { resultNode } }) =>
+      read?.known.partial &&
+      hasProse(resultNode.node) &&
+      (!isListed || read.notes.complete || isStamped(resultNode.node)),
+  );
   if (action === 'removes' || action === 'replaces' || sendsIt) return !inFull && !isOwn;
   return (
     write.effect === 'changes' &&
     !inFull &&
     Object.keys(sets).some((name) => !views.some((each) => shows(each.premise.resultNode.node, name)))
   );
+}
+
+/** A write sends no stamp, so a record that has one came from the server. */
+function isStamped(record: Json): boolean {
+  return isObject(record) && Object.keys(record).some(isBookkeeping);
 }
 
 function hasProse(record: Json): boolean {

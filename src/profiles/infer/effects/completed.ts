@@ -1,6 +1,6 @@
 import { equal, isList, isObject, type Json } from '../../../core/json.js';
 import { isBookkeeping, isPaging } from '../../../core/lexicon/fields.js';
-import { isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
+import { isMachineKept, isWrittenBy, meaningOfName } from '../../../core/lexicon/meaning.js';
 import type { RecordReliance } from '../../../core/resources/kinds/record.js';
 import { type Evidence, isAbsent, type Known } from '../../../core/resources/model.js';
 import { ANY, overlap } from '../../../core/results/shape.js';
@@ -119,13 +119,15 @@ function isBlind(premise: Premise, same: readonly View[], write: WriteIntent): b
     write.effect === 'adds' &&
     /^(?:send|submit|pay)$/.test(write.verb ?? '') &&
     overlap(write.nouns, premise.resultNode.nouns);
-  // A record that the agent made, or that a write's result showed, is known to it. A listed one has other fields too.
+  // A record that the agent made, or that a write's result showed, is known to it. A listed one may have other fields.
   const isListed = views.some((each) => !each.read?.known.partial);
+  const isSeen = (field: string): boolean =>
+    isMachineKept({ at: [field], was: 0, now: 1 }) || views.some((each) => shows(each.premise.resultNode.node, field));
   const isOwn = views.some(
     ({ read, premise: { resultNode } }) =>
       read?.known.partial &&
       hasProse(resultNode.node) &&
-      (!isListed || read.notes.complete || isStamped(resultNode.node)),
+      (!isListed || read.notes.complete || isStamped(resultNode.node) || read.notes.fields?.every(isSeen)),
   );
   if (action === 'removes' || action === 'replaces' || sendsIt) return !inFull && !isOwn;
   return (

@@ -21,6 +21,8 @@ export type Notes = Partial<StoredDigests> & {
   readonly large?: boolean | undefined;
   /** A write's result showed it with every field that its getter has, so a field that appears is a change. */
   readonly complete?: boolean | undefined;
+  /** Of a record that the agent knows only in part, the names of all its fields. */
+  readonly fields?: readonly string[];
   /** It holds one record that has left the list with this resource name. */
   readonly leftFrom?: string | undefined;
 };

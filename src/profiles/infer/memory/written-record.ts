@@ -18,8 +18,11 @@ import { repeat } from '../probe.js';
 import { getOf, requestOf } from '../shapes/http.js';
 import { plainCall } from '../shapes/plain.js';
 import { keyOf } from './names.js';
+import type { Read } from './read.js';
 import { shownOf } from './shown.js';
 import { idsInProse, type Settling } from './wrote.js';
+
+const MOST_FIELDS = 256;
 
 /** The write's target as the agent knows it from what it sent and was answered, where a read can ask for it by name. */
 export async function writtenRecordOf(outcome: Outcome, answer: IndexedResult, settling: Settling): Promise<Shown[]> {
@@ -46,7 +49,7 @@ export async function writtenRecordOf(outcome: Outcome, answer: IndexedResult, s
   const getter = getterOfWritten(record, answer, settling);
   if (!getter) return [];
   const plain = await plainCall(getter, context.catalogue.get(getter.tool));
-  const partly = (value: Json, complete = false): Shown[] => {
+  const partly = (value: Json, complete = false, fields?: readonly string[]): Shown[] => {
     const shown = shownOf(
       context,
       getter,
@@ -62,18 +65,19 @@ export async function writtenRecordOf(outcome: Outcome, answer: IndexedResult, s
           ...shown.state,
           digest: 'partial',
           partial: true,
-          notes: { ...(shown.state.notes as JsonObject), complete },
+          notes: { ...(shown.state.notes as JsonObject), complete, ...(fields && { fields }) },
         },
       },
     ];
   };
   if (showsIt && habits.faithful.has(source.tool)) return partly(record, true);
-  const besidesEarlier = async (known: JsonObject): Promise<Shown[]> => {
+  const besidesEarlier = async (known: JsonObject, fields?: readonly string[]): Promise<Shown[]> => {
     const earlier = knownIn(await context.knowledge.get(partly({})[0]?.resource ?? ''));
     if (Object.keys(known).length < 2) return [];
-    if (!isObject(earlier?.value)) return partly(known);
+    if (!isObject(earlier?.value)) return partly(known, false, fields);
     const shownAt = earlier.shownAt ?? earlier.at;
-    return partly({ ...earlier.value, ...known }).map((shown) => ({ ...shown, shownAt }));
+    const names = fields ?? (earlier.notes as Read['notes'] | undefined)?.fields;
+    return partly({ ...earlier.value, ...known }, false, names).map((shown) => ({ ...shown, shownAt }));
   };
   const { result } = await repeat(getter, plain, { context, habits, again: false, afterWrite: true }).catch(() => ({
     result: undefined,
@@ -98,7 +102,7 @@ export async function writtenRecordOf(outcome: Outcome, answer: IndexedResult, s
         ...sharedWith(record, now, sets),
       }
     : {};
-  return besidesEarlier(known);
+  return besidesEarlier(known, isObject(now) ? Object.keys(now).slice(0, MOST_FIELDS) : undefined);
 }
 
 /** A record that the agent knows only from its earlier writes does not yet have a field that this one sets. */

@@ -59,7 +59,13 @@ export function ownWriteOf(
   );
   if (hidden) for (const { effect } of targets) habits.caching.add((effect as Inferred).probe?.read?.tool ?? '');
   // A server may ignore a field in silence. One that answers with the new value has not.
-  if (hidden && answer && scalarsOf(sets).some((sent) => scalarsOf(answer.parsed.value).includes(sent)))
+  if (
+    hidden &&
+    answer &&
+    scalarsOf(sets).some(
+      (sent) => scalarsOf(answer.parsed.value).includes(sent) && !scalarsOf(hidden.before?.value).includes(sent),
+    )
+  )
     context.foundCache?.();
   const pending =
     outcome.showed !== true && (outcome.showed === false || !answer || targets.length > 0) ? true : undefined;
